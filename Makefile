@@ -1,0 +1,121 @@
+# make        the programs and the library, in build/
+# make demo   a tour: learn, crash, recover, predict
+# make test   every test; with SANITIZE=address,undefined, under those sanitizers
+# make bench  speed beside the peers
+# make lint   formatting, linters and type checks
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= -O3 -g
+OBJCOPY ?= objcopy
+JOBS ?= $(shell nproc)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
+
+# msgpack-c renamed its pkg-config file in version 6.
+MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK)) -lunistring -lm
+DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3) $(PROTO_LIBS)
+LEARNCTL_LIBS = $(shell pkg-config --libs jansson) -lcsv $(PROTO_LIBS)
+
+DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+# The vector kernels are compiled once for each target, and one is chosen at start-up.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+TARGETS_x86_64 := avx512 avx2
+TARGETS_aarch64 := neon
+TARGETS := $(TARGETS_$(MACHINE)) portable
+FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
+FLAGS_avx2 := -mavx2 -mfma
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+PROTO := $(call objects,$(wildcard proto/*.c))
+LEARN := $(call objects,$(wildcard daemon/learn/*.c) daemon/learn/simd/select.c) \
+	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
+SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/api daemon/models \
+	daemon/net daemon/store)))
+LIBRARY := $(call objects,$(wildcard client/lib/*.c))
+LEARNCTL := $(call objects,$(wildcard client/learnctl/*.c))
+UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
+UNITS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+
+# Debian's, which is the one that sees Debian's python3-* packages.
+PYTHON ?= /usr/bin/python3
+
+.PHONY: all demo test bench lint format clean libraries
+.SECONDARY:
+
+all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.so
+
+$(BUILD)/learnd: $(call objects,daemon/main.c daemon/settings.c) $(SERVER) $(LEARN) $(PROTO)
+	$(LINK) -o $@ $^ $(DAEMON_LIBS)
+
+$(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(PROTO)
+	$(LINK) -o $@ $^ $(LEARNCTL_LIBS)
+
+# One object with only the public names left, so that the rest cannot clash with a program's.
+$(BUILD)/obj/liblearnd.o: $(LIBRARY) $(PROTO)
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='learnd_*' $@
+
+$(BUILD)/liblearnd.a: $(BUILD)/obj/liblearnd.o
+	$(AR) rcs $@ $^
+
+$(BUILD)/liblearnd.so: $(BUILD)/obj/liblearnd.o
+	$(LINK) -shared -Wl,-soname,liblearnd.so.0 -o $@.0 $^ $(PROTO_LIBS)
+	ln -sf liblearnd.so.0 $@
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(SERVER) $(LEARN) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lcmocka $(DAEMON_LIBS)
+
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(LIBRARY) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(PROTO_LIBS)
+
+$(LIBRARY) $(PROTO): COMPILE += -fPIC -fno-semantic-interposition
+
+$(BUILD)/obj/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o): \
+		$(BUILD)/obj/daemon/learn/simd/target-%.o: daemon/learn/simd/target.c | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -DTARGET_$* $(FLAGS_$*) -ffp-contract=fast -c -o $@ $<
+
+libraries:
+	@CC='$(CC) $(CPPFLAGS)' .ci/packages check build
+
+demo:
+	@.ci/packages install build
+	@$(MAKE) -s -j$(JOBS) all
+	@docs/demo.sh $(BUILD)
+
+test:
+	@.ci/packages install build test
+	@$(MAKE) -s -j$(JOBS) all $(UNITS)
+	@set -e; for unit in $(UNITS); do $$unit; done
+	LEARND_BUILD=$(BUILD) LEARND_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs tests/e2e
+
+bench:
+	@.ci/packages install build test bench
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/bench/load
+	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
+
+C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
+
+lint:
+	@.ci/packages install build test lint
+	@DIALECT='$(DIALECT)' .ci/lint
+
+format:
+	clang-format -i $(C_FILES)
+	$(PYTHON) -m black -q -l 100 tests
+
+clean:
+	rm -rf build
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,34 @@
+/* The keys that methods take, checked once, before any handler runs. */
+#pragma once
+
+#include "proto/errors.h"
+
+#include <msgpack.h>
+
+enum argument {
+    ARGUMENT_MODEL,
+    ARGUMENT_X,
+    ARGUMENT_Y,
+    ARGUMENT_PREDICTIONS,
+    ARGUMENT_ROWS,
+    ARGUMENT_LABELS,
+    ARGUMENT_COLUMNS,
+    ARGUMENT_WEIGHT,
+    ARGUMENT_WEIGHTS,
+    ARGUMENTS,
+};
+
+#define TAKES(argument) (1U << (argument))
+#define TAKES_OTHERS TAKES(ARGUMENTS) /* the handler checks the remaining keys */
+
+struct arguments {
+    const msgpack_object *values[ARGUMENTS]; /* NULL where not given */
+};
+
+bool arguments_read(struct arguments *arguments, const msgpack_object *map, const char *method,
+                    unsigned taken, struct error *error);
+
+static inline bool arguments_flag(const struct arguments *arguments, enum argument argument)
+{
+    return arguments->values[argument] && arguments->values[argument]->via.boolean;
+}

@@ -1,0 +1,38 @@
+/* The samples of a `learn` or `predict`, in whichever form they came, handed out in slices. */
+#pragma once
+
+#include "daemon/api/arguments.h"
+#include "daemon/learn/model.h"
+
+/* Replies list things side by side, so each list gathers in a buffer of its own. */
+enum { BATCH_LISTS = 2 };
+
+struct batch {
+    uint32_t count, next, slice_rows;
+    uint32_t columns; /* if packed */
+    uint64_t row_effort;
+    uint32_t refused;
+    bool starved; /* a row was refused for want of memory, which a replay would not repeat */
+    struct buffer lists[BATCH_LISTS];
+};
+
+/* Checks that the arguments fit together. The samples themselves are judged one by one. */
+bool batch_open(struct batch *batch, const struct arguments *arguments, bool labelled,
+                struct model *model, struct workspace *work, size_t request_bytes,
+                struct error *error);
+
+/* Where the slice that starts at `next` ends. */
+uint32_t batch_slice_end(const struct batch *batch);
+
+/* Fills in sample `next`. One `sample`, zeroed first, serves a whole slice. */
+void batch_sample(const struct batch *batch, const struct arguments *arguments,
+                  struct sample *sample);
+
+/* Appends a list to `out`: as an array of `count` items, or as it is if `bare`. */
+void batch_pack_list(const struct buffer *list, uint32_t count, bool bare, struct buffer *out);
+
+/* A number, a label, or nil while no class is known. */
+void batch_pack_prediction(const struct model *model, const struct prediction *prediction,
+                           struct buffer *out);
+
+void batch_release(struct batch *batch);

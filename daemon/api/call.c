@@ -1,0 +1,131 @@
+#include "daemon/api/call.h"
+
+#include "daemon/api/methods.h"
+#include "proto/frame.h"
+#include "proto/value.h"
+
+/* What a call costs before its method does anything. */
+enum { OVERHEAD_NS = 300 };
+
+static const msgpack_object *map_in(const msgpack_object *params)
+{
+    static const msgpack_object empty = {.type = MSGPACK_OBJECT_MAP};
+    if (params->type != MSGPACK_OBJECT_ARRAY || params->via.array.size > 1)
+        return NULL;
+    const msgpack_object *map = params->via.array.size ? params->via.array.ptr : &empty;
+    return map->type == MSGPACK_OBJECT_MAP ? map : NULL;
+}
+
+bool call_begin(struct call *call, struct text method, const msgpack_object *params,
+                struct text packed_params)
+{
+    call->entry = NULL;
+    call->started = false;
+    call->effort = OVERHEAD_NS;
+    call->packed_params = packed_params;
+    buffer_truncate(&call->result, 0);
+    call->method = method_find(method, &call->error);
+    if (!call->method)
+        return false;
+    call->params = map_in(params);
+    if (!call->params)
+        return FAIL(&call->error, ERROR_BAD_REQUEST, "params must be an array holding one map");
+    return arguments_read(&call->arguments, call->params, call->method->name.bytes,
+                          call->method->arguments, &call->error);
+}
+
+static bool find_model(struct call *call)
+{
+    unsigned traits = call->method->traits;
+    if (!(call->method->arguments & TAKES(ARGUMENT_MODEL)))
+        return true;
+    struct text name = value_text(call->arguments.values[ARGUMENT_MODEL]);
+    call->entry = registry_find(&call->service->registry, name);
+    if (!call->entry && !(traits & METHOD_CREATES))
+        return FAIL(&call->error, ERROR_NO_SUCH_MODEL, "there is no model %s; create it first",
+                    QUOTE(name));
+    if (call->entry && !call->entry->model && !(traits & METHOD_DESTROYS))
+        return FAIL(&call->error, ERROR_DAMAGED_MODEL,
+                    "what is stored for model %s is damaged; the daemon's log says how",
+                    QUOTE(name));
+    return true;
+}
+
+/* A read that takes one step can go between the slices of another client's batch. */
+static bool must_queue(const struct call *call)
+{
+    return call->entry &&
+           ((call->method->traits & METHOD_CHANGES) || call->arguments.values[ARGUMENT_ROWS]);
+}
+
+static enum progress start(struct call *call)
+{
+    if (!find_model(call))
+        return CALL_FAILED;
+    if (must_queue(call) && !queue_enter(&call->entry->queue, &call->turn))
+        return CALL_WAITING;
+    if (call_needs_commit(call) && !committer_check(&call->service->committer, &call->error))
+        return CALL_FAILED;
+    return call->method->handler(call);
+}
+
+enum progress call_run(struct call *call)
+{
+    call->effort = OVERHEAD_NS;
+    enum progress progress = call->started ? call->method->handler(call) : start(call);
+    call->started = progress == CALL_SLICED;
+    if (call->entry && (progress == CALL_DONE || progress == CALL_FAILED))
+        queue_leave(&call->entry->queue, &call->turn);
+    return progress;
+}
+
+bool call_needs_commit(const struct call *call)
+{
+    return call->method->traits & METHOD_CHANGES;
+}
+
+void call_release(struct call *call)
+{
+    buffer_free(&call->result);
+    batch_release(&call->batch);
+}
+
+static bool replay_one(struct call *call, struct entry *entry, struct text *journal,
+                       msgpack_zone *zone)
+{
+    msgpack_object method, params;
+    if (!frame_decode(journal, zone, &method, &call->error))
+        return false;
+    if (method.type != MSGPACK_OBJECT_STR)
+        return FAIL(&call->error, ERROR_DAMAGED_MODEL, "the journal is malformed");
+    struct text packed = *journal;
+    if (!frame_decode(journal, zone, &params, &call->error))
+        return false;
+    packed.size -= journal->size;
+    if (!call_begin(call, value_text(&method), &params, packed))
+        return false;
+    call->entry = entry;
+    enum progress progress;
+    while ((progress = call->method->handler(call)) == CALL_SLICED)
+        call->started = true;
+    return progress == CALL_DONE;
+}
+
+bool call_replay(void *service, struct entry *entry, struct text journal, uint64_t *effort,
+                 struct error *error)
+{
+    struct call call = {.service = service, .replaying = true};
+    msgpack_zone zone;
+    if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
+        return FAIL_MEMORY(error);
+    bool good = true;
+    while (good && journal.size > 0) {
+        good = replay_one(&call, entry, &journal, &zone);
+        *effort += call.effort;
+    }
+    if (!good)
+        *error = call.error;
+    call_release(&call);
+    msgpack_zone_destroy(&zone);
+    return good;
+}

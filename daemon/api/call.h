@@ -1,0 +1,52 @@
+/* One request on its way through a method. Every protocol turns its bytes into these.
+ *
+ * A call may be suspended, to wait for its model or between slices of a long batch. Its `params`
+ * must stay where they are until it is done. */
+#pragma once
+
+#include "daemon/api/arguments.h"
+#include "daemon/api/batch.h"
+#include "daemon/models/committer.h"
+
+struct service {
+    struct registry registry;
+    struct committer committer;
+    struct workspace *work;
+};
+
+enum progress {
+    CALL_DONE,    /* see `result` */
+    CALL_FAILED,  /* see `error`; nothing has changed */
+    CALL_SLICED,  /* run it again when others have had a turn */
+    CALL_WAITING, /* run it again when `turn` is woken */
+};
+
+struct call {
+    struct turn turn;
+    struct service *service;
+    const struct method *method;
+    const msgpack_object *params; /* the map */
+    struct text packed_params;    /* as sent, for the journal */
+    struct arguments arguments;
+    struct entry *entry;
+    bool started, replaying;
+    struct batch batch;
+    uint64_t effort; /* about how many nanoseconds the last run took */
+    struct buffer result;
+    struct error error;
+};
+
+/* `params` is the array that holds one map. */
+bool call_begin(struct call *call, struct text method, const msgpack_object *params,
+                struct text packed_params);
+enum progress call_run(struct call *call);
+
+/* Whether the reply to this finished call must wait until its change is on disk. */
+bool call_needs_commit(const struct call *call);
+
+/* Frees what the last call left behind. */
+void call_release(struct call *call);
+
+/* A replay_function whose context is the service. */
+bool call_replay(void *service, struct entry *entry, struct text journal, uint64_t *effort,
+                 struct error *error);

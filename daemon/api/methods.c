@@ -1,0 +1,29 @@
+#include "daemon/api/methods.h"
+
+#define MODEL TAKES(ARGUMENT_MODEL)
+#define ROWS (TAKES(ARGUMENT_X) | TAKES(ARGUMENT_ROWS) | TAKES(ARGUMENT_COLUMNS))
+#define LESSONS                                                            \
+    (TAKES(ARGUMENT_Y) | TAKES(ARGUMENT_LABELS) | TAKES(ARGUMENT_WEIGHT) | \
+     TAKES(ARGUMENT_WEIGHTS) | TAKES(ARGUMENT_PREDICTIONS))
+
+static const struct method table[] = {
+    {TEXT("learn"), method_learn, MODEL | ROWS | LESSONS, METHOD_CHANGES},
+    {TEXT("predict"), method_predict, MODEL | ROWS, 0},
+    {TEXT("create"), method_create, MODEL | TAKES_OTHERS, METHOD_CHANGES | METHOD_CREATES},
+    {TEXT("status"), method_status, MODEL, 0},
+    {TEXT("weights"), method_weights, MODEL, 0},
+    {TEXT("list"), method_list, 0, 0},
+    {TEXT("drop"), method_drop, MODEL, METHOD_CHANGES | METHOD_DESTROYS},
+    {TEXT("ping"), method_ping, 0, 0},
+};
+
+const struct method *method_find(struct text name, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (text_equal(name, table[i].name))
+            return &table[i];
+    error_set(error, ERROR_UNKNOWN_METHOD, "there is no method %s; there are:", QUOTE(name));
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        error_list(error, table[i].name.bytes);
+    return NULL;
+}

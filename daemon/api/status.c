@@ -1,0 +1,66 @@
+#include "daemon/api/methods.h"
+#include "daemon/learn/classes.h"
+#include "proto/pack.h"
+
+static void pack_score(const struct model *model, const struct tally *tally,
+                       enum contestant contestant, struct buffer *out)
+{
+    static const char *const measures[][2] = {
+        [TASK_REGRESS] = {"rmse", "mae"},
+        [TASK_CLASSIFY] = {"error_rate", "log_loss"},
+    };
+    pack_map(out, 2);
+    for (int i = 0; i < 2; i++) {
+        pack_string(out, measures[model->options.task][i]);
+        if (tally->count == 0) {
+            pack_nil(out);
+            continue;
+        }
+        double mean = tally->sums[contestant][i] / tally->count;
+        pack_number(out, model->options.task == TASK_REGRESS && i == 0 ? sqrt(mean) : mean);
+    }
+}
+
+static void pack_scores(const struct model *model, struct tally tally, const char *own_key,
+                        const char *baselines_key, struct buffer *out)
+{
+    pack_string(out, own_key);
+    pack_score(model, &tally, CONTESTANT_MODEL, out);
+    pack_string(out, baselines_key);
+    pack_map(out, 2);
+    pack_string(out, model->options.task == TASK_REGRESS ? "mean" : "majority");
+    pack_score(model, &tally, CONTESTANT_USUAL, out);
+    pack_string(out, "last_value");
+    pack_score(model, &tally, CONTESTANT_LAST, out);
+}
+
+static void pack_classes(const struct model *model, struct buffer *out)
+{
+    pack_string(out, "classes");
+    pack_array(out, model->classes.count);
+    for (uint32_t class = 0; class < model->classes.count; class ++)
+        classes_pack(&model->classes, class, out);
+}
+
+enum progress method_status(struct call *call)
+{
+    const struct model *model = call->entry->model;
+    struct buffer *out = &call->result;
+    bool classify = model->options.task == TASK_CLASSIFY;
+    pack_map(out, 9 + (size_t)classify);
+    pack_string(out, "seen");
+    pack_count(out, model->state.seen);
+    pack_string(out, "options");
+    options_pack(&model->options, out);
+    pack_scores(model, score_overall(&model->score), "score", "baselines", out);
+    pack_scores(model, score_recent(&model->score), "recent", "recent_baselines", out);
+    pack_string(out, "features");
+    pack_count(out, model->encoder.names.count);
+    pack_string(out, "overflow");
+    pack_count(out, model->encoder.overflow);
+    pack_string(out, "vector");
+    pack_string(out, call->service->work->simd->name);
+    if (classify)
+        pack_classes(model, out);
+    return CALL_DONE;
+}

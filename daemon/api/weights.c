@@ -1,0 +1,78 @@
+#include "daemon/api/methods.h"
+#include "daemon/learn/classes.h"
+#include "proto/pack.h"
+
+#define BIAS NO_NAME
+
+/* With two classes, the weights count towards the later label: 1, true, "yes". */
+static uint32_t positive_class(const struct model *model)
+{
+    return model->classes.count == 2 && classes_before(&model->classes, 0, 1);
+}
+
+static double value_of(const struct model *model, uint32_t output, uint32_t slot)
+{
+    double value = slot == BIAS ? model_bias(model, output) : model_weight(model, output, slot);
+    return (positive_class(model) == 0 ? value : -value) + 0.0; /* no negative zero */
+}
+
+/* A number, or from three classes on, a map by class. */
+static void pack_weight(const struct model *model, uint32_t slot, struct buffer *out)
+{
+    if (model->learner->outputs == 1) {
+        pack_number(out, value_of(model, 0, slot));
+        return;
+    }
+    pack_map(out, model->classes.count);
+    for (uint32_t class = 0; class < model->classes.count; class ++) {
+        classes_pack(&model->classes, class, out);
+        pack_number(out, value_of(model, class, slot));
+    }
+}
+
+/* A categorical feature shows as its categories, and as itself only if it has also had numbers. */
+static bool is_shown(const struct model *model, uint32_t slot)
+{
+    return !encoder_has_categories(&model->encoder, slot) || model_weight(model, 0, slot) != 0;
+}
+
+static void pack_weights(const struct model *model, struct buffer *out)
+{
+    struct buffer name = {0};
+    uint32_t shown = 0;
+    for (uint32_t slot = 0; slot < model->learner->features; slot++)
+        shown += is_shown(model, slot);
+    pack_map(out, shown);
+    for (uint32_t slot = 0; slot < model->learner->features; slot++) {
+        if (!is_shown(model, slot))
+            continue;
+        name.size = 0;
+        encoder_name(&model->encoder, slot, &name);
+        pack_text(out, buffer_text(&name));
+        pack_weight(model, slot, out);
+    }
+    out->failed |= name.failed;
+    buffer_free(&name);
+}
+
+enum progress method_weights(struct call *call)
+{
+    const struct model *model = call->entry->model;
+    struct buffer *out = &call->result;
+    if (model->learner->class != &linear_class)
+        return CALL_FAIL(call, ERROR_NOT_LINEAR,
+                         "model %s is a kernel model, and has no weights; those with kernel linear "
+                         "or rule kaczmarz or bregman have",
+                         QUOTE(text_of(call->entry->name)));
+    bool binary = model->classes.count == 1 || model->classes.count == 2;
+    pack_map(out, 2 + (size_t)binary);
+    pack_string(out, "weights");
+    pack_weights(model, out);
+    pack_string(out, "bias");
+    pack_weight(model, BIAS, out);
+    if (binary) {
+        pack_string(out, "class");
+        classes_pack(&model->classes, positive_class(model), out);
+    }
+    return CALL_DONE;
+}

@@ -1,0 +1,9 @@
+/* A model as bytes: its options as a MessagePack map, then what model_archive writes. */
+#pragma once
+
+#include "daemon/learn/model.h"
+
+/* Appends to `out`; false if memory ran out. */
+bool checkpoint_save(struct model *model, struct buffer *out);
+
+struct model *checkpoint_load(struct text bytes, struct error *error);

@@ -1,0 +1,360 @@
+#include "daemon/learn/encoder.h"
+
+#include "daemon/learn/numeric.h"
+#include "proto/value.h"
+
+/* One pass over one row. */
+struct reading {
+    struct encoder *encoder;
+    struct workspace *work;
+    struct error *error;
+    bool admitting;
+    uint32_t room;
+    struct names strangers; /* kept only to notice one that comes twice */
+    uint32_t count, next_slot, new_parents;
+    bool in_order, ascending;
+};
+
+struct digits {
+    char bytes[20];
+};
+
+static struct text spell(uint64_t number, struct digits *digits)
+{
+    char *end = digits->bytes + sizeof digits->bytes, *start = end;
+    do {
+        *--start = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    return (struct text){start, (size_t)(end - start)};
+}
+
+static uint32_t *category_counts(const struct encoder *encoder)
+{
+    return grid_row(&encoder->categories, 0);
+}
+
+static void count_positional(struct encoder *encoder)
+{
+    struct digits digits;
+    while (encoder->positional < encoder->names.count &&
+           text_equal(names_get(&encoder->names, encoder->positional),
+                      spell(encoder->positional, &digits)))
+        encoder->positional++;
+}
+
+/* Rows mostly repeat the order of the first, so the next slot is tried before the hash table. */
+static uint32_t find(const struct reading *reading, struct text name)
+{
+    const struct names *names = &reading->encoder->names;
+    if (reading->next_slot < names->count && text_equal(names_get(names, reading->next_slot), name))
+        return reading->next_slot;
+    return names_find(names, name);
+}
+
+static bool check_text(struct text text, const char *what, struct error *error)
+{
+    if (text.size > LIMIT_NAME_BYTES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "%s %s is longer than %d bytes", what, QUOTE(text),
+                    LIMIT_NAME_BYTES);
+    return text_is_utf8(text) ||
+           FAIL(error, ERROR_BAD_FEATURE, "%s %s is not UTF-8", what, QUOTE(text));
+}
+
+static bool twice(struct text name, struct error *error)
+{
+    const char *mark = memchr(name.bytes, CATEGORY_MARK, name.size);
+    name.size = mark ? (size_t)(mark - name.bytes) : name.size;
+    return FAIL(error, ERROR_BAD_FEATURE, "feature %s is given twice", QUOTE(name));
+}
+
+/* Deals with a name that has no slot; `slot` gets one only if it is admitted. */
+static bool meet(struct reading *reading, struct text name, uint32_t *slot)
+{
+    struct names *names = reading->admitting ? &reading->encoder->names : &reading->strangers;
+    if (reading->admitting &&
+        (names->count >= reading->room || names->bytes.size + name.size > LIMIT_ALL_NAMES_BYTES))
+        return true;
+    if (!reading->admitting && names_find(names, name) != NO_NAME)
+        return twice(name, reading->error);
+    if (!names_add(names, name))
+        return FAIL_MEMORY(reading->error);
+    if (reading->admitting)
+        *slot = names->count - 1;
+    return true;
+}
+
+static void append(struct reading *reading, uint32_t slot, double value)
+{
+    reading->work->slots[reading->count] = slot;
+    reading->work->values[reading->count] = value;
+    reading->in_order &= slot == reading->count++;
+    if (slot != NO_NAME) {
+        reading->ascending &= slot >= reading->next_slot;
+        reading->next_slot = slot + 1;
+    }
+}
+
+static bool place_number(struct reading *reading, struct text name, double value)
+{
+    uint32_t slot = find(reading, name);
+    if (slot == NO_NAME &&
+        !(check_text(name, "feature", reading->error) && meet(reading, name, &slot)))
+        return false;
+    append(reading, slot, value);
+    return true;
+}
+
+static bool meet_category(struct reading *reading, struct text name, struct text key,
+                          uint32_t *slot)
+{
+    uint32_t parent = names_find(&reading->encoder->names, name);
+    if (!reading->admitting) {
+        reading->new_parents += parent == NO_NAME;
+        return meet(reading, key, slot);
+    }
+    if (parent == NO_NAME && !meet(reading, name, &parent))
+        return false;
+    if (parent == NO_NAME || category_counts(reading->encoder)[parent] == LIMIT_CATEGORIES)
+        return true;
+    if (!meet(reading, key, slot))
+        return false;
+    category_counts(reading->encoder)[parent] += *slot != NO_NAME;
+    return true;
+}
+
+static bool place_category(struct reading *reading, struct text name, struct text category)
+{
+    char bytes[2 * LIMIT_NAME_BYTES + 1];
+    struct text key = {bytes, name.size + 1 + category.size};
+    uint32_t slot = NO_NAME;
+    if (key.size <= sizeof bytes) {
+        memcpy(bytes, name.bytes, name.size);
+        bytes[name.size] = CATEGORY_MARK;
+        memcpy(bytes + name.size + 1, category.bytes, category.size);
+        slot = find(reading, key);
+    }
+    if (slot == NO_NAME && !(check_text(name, "feature", reading->error) &&
+                             check_text(category, "category", reading->error) &&
+                             meet_category(reading, name, key, &slot)))
+        return false;
+    append(reading, slot, 1);
+    return true;
+}
+
+static bool out_of_range(struct text name, double value, struct error *error)
+{
+    return FAIL(error, ERROR_BAD_FEATURE, "feature %s is %g; it must lie between -%g and %g",
+                QUOTE(name), value, LIMIT_FEATURE_MAGNITUDE, LIMIT_FEATURE_MAGNITUDE);
+}
+
+static bool place(struct reading *reading, struct text name, const msgpack_object *value)
+{
+    double number = NAN;
+    if (value_number(value, &number)) {
+        if (fabs(number) > LIMIT_FEATURE_MAGNITUDE)
+            return out_of_range(name, number, reading->error);
+    } else if (value->type == MSGPACK_OBJECT_STR) {
+        return place_category(reading, name, value_text(value));
+    } else if (value->type == MSGPACK_OBJECT_BOOLEAN) {
+        number = value->via.boolean;
+    } else if (value->type != MSGPACK_OBJECT_NIL) {
+        return FAIL(reading->error, ERROR_BAD_FEATURE,
+                    "feature %s is %s; it must be a number, a string, a boolean or nil",
+                    QUOTE(name), DESCRIBE(value));
+    }
+    return place_number(reading, name, number);
+}
+
+static bool name_of(const msgpack_object *key, struct digits *digits, struct text *name,
+                    struct error *error)
+{
+    if (key->type == MSGPACK_OBJECT_STR)
+        *name = value_text(key);
+    else if (key->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        *name = spell(key->via.u64, digits);
+    else
+        return FAIL(error, ERROR_BAD_FEATURE,
+                    "a feature is named by a string or a position, not %s", DESCRIBE(key));
+    return true;
+}
+
+static uint64_t width_of(const msgpack_object *x)
+{
+    if (x->type == MSGPACK_OBJECT_MAP)
+        return x->via.map.size;
+    return x->type == MSGPACK_OBJECT_ARRAY ? x->via.array.size : x->via.u64;
+}
+
+/* The key of feature `i` in a row, or with `packed`, among the columns. */
+static msgpack_object key_at(const msgpack_object *x, bool packed, uint32_t i)
+{
+    if (x->type == MSGPACK_OBJECT_MAP)
+        return x->via.map.ptr[i].key;
+    if (packed && x->type == MSGPACK_OBJECT_ARRAY)
+        return x->via.array.ptr[i];
+    return (msgpack_object){.type = MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = i};
+}
+
+static bool place_all(struct reading *reading, const msgpack_object *x, bool packed)
+{
+    const msgpack_object unread = {.type = MSGPACK_OBJECT_NIL};
+    for (uint32_t i = 0, width = (uint32_t)width_of(x); i < width; i++) {
+        msgpack_object key = key_at(x, packed, i);
+        const msgpack_object *value = packed                          ? &unread
+                                      : x->type == MSGPACK_OBJECT_MAP ? &x->via.map.ptr[i].val
+                                                                      : &x->via.array.ptr[i];
+        struct digits digits;
+        struct text name;
+        if (!name_of(&key, &digits, &name, reading->error) || !place(reading, name, value))
+            return false;
+    }
+    return true;
+}
+
+static bool check_each_once(const struct reading *reading)
+{
+    struct workspace *work = reading->work;
+    uint32_t repeated = NO_NAME;
+    for (uint32_t i = 0; i < reading->count; i++) {
+        uint32_t slot = work->slots[i];
+        if (slot == NO_NAME)
+            continue;
+        repeated = work->slot_taken[slot] ? slot : repeated;
+        work->slot_taken[slot] = true;
+    }
+    for (uint32_t i = 0; i < reading->count; i++)
+        if (work->slots[i] != NO_NAME)
+            work->slot_taken[work->slots[i]] = false;
+    return repeated == NO_NAME ||
+           twice(names_get(&reading->encoder->names, repeated), reading->error);
+}
+
+/* Pads the row, and parks the strangers in the spare slot. */
+static struct row finish(const struct reading *reading)
+{
+    struct workspace *work = reading->work;
+    struct row row = {reading->count, reading->new_parents, work->slots, work->values};
+    if (reading->in_order)
+        row.slots = NULL;
+    for (uint32_t i = row.slots ? 0 : row.count; i < round_up(row.count, ROW_PADDING); i++) {
+        if (i < row.count && work->slots[i] != NO_NAME)
+            continue;
+        row.strangers += i < row.count;
+        work->slots[i] = reading->encoder->names.count;
+        work->values[i] = NAN;
+    }
+    return row;
+}
+
+static bool place_row(struct reading *reading, const msgpack_object *x, bool packed,
+                      struct row *row)
+{
+    if (!packed && x->type != MSGPACK_OBJECT_MAP && x->type != MSGPACK_OBJECT_ARRAY)
+        return FAIL(reading->error, ERROR_BAD_FEATURE, "a row is a map or an array, not %s",
+                    DESCRIBE(x));
+    if (width_of(x) > reading->encoder->widest_row)
+        return FAIL(reading->error, ERROR_LIMIT_EXCEEDED,
+                    "the row has %ju features; this model takes %u (and a sparse linear one %d)",
+                    (uintmax_t)width_of(x), reading->encoder->widest_row, LIMIT_SPARSE_FEATURES);
+    if (x->type == MSGPACK_OBJECT_POSITIVE_INTEGER && x->via.u64 <= reading->encoder->positional) {
+        *row = (struct row){.count = (uint32_t)x->via.u64, .values = reading->work->values};
+        return true;
+    }
+    reading->in_order = reading->ascending = true;
+    bool good = place_all(reading, x, packed) && (reading->ascending || check_each_once(reading));
+    if (reading->strangers.bytes.bytes)
+        names_free(&reading->strangers);
+    if (good)
+        *row = finish(reading);
+    return good;
+}
+
+static bool unpack(const struct encoder *encoder, struct sample *sample, struct workspace *work,
+                   struct error *error)
+{
+    struct row *row = &sample->row;
+    if (!work->simd->widen(sample->packed, row->count, row->values)) {
+        uint32_t i = 0;
+        while (!isinf(row->values[i]))
+            i++;
+        msgpack_object key = key_at(sample->x, true, i);
+        struct digits digits;
+        struct text name;
+        return name_of(&key, &digits, &name, error) && out_of_range(name, row->values[i], error);
+    }
+    for (uint32_t i = 0; row->strangers && i < row->count; i++)
+        if (row->slots[i] == encoder->names.count)
+            row->values[i] = NAN;
+    return true;
+}
+
+bool encoder_read(struct encoder *encoder, struct sample *sample, struct workspace *work,
+                  struct error *error)
+{
+    if (!sample->placed) {
+        struct reading reading = {.encoder = encoder, .work = work, .error = error};
+        if (!place_row(&reading, sample->x, sample->packed, &sample->row))
+            return false;
+        sample->placed = sample->packed;
+    }
+    return !sample->packed || unpack(encoder, sample, work, error);
+}
+
+bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
+                   struct workspace *work, struct error *error)
+{
+    struct reading reading = {
+        .encoder = encoder, .work = work, .error = error, .admitting = true, .room = room};
+    if (!grid_reserve(&encoder->categories, 1, room * sizeof(uint32_t)))
+        return FAIL_MEMORY(error);
+    bool good = place_row(&reading, sample->x, sample->packed, &sample->row);
+    count_positional(encoder);
+    sample->placed = good && sample->packed;
+    if (!good)
+        return false;
+    encoder->overflow += sample->row.strangers;
+    return !sample->packed || unpack(encoder, sample, work, error);
+}
+
+bool encoder_check_columns(struct encoder *encoder, const msgpack_object *columns,
+                           struct workspace *work, struct error *error)
+{
+    struct reading reading = {.encoder = encoder, .work = work, .error = error};
+    struct row row;
+    return place_row(&reading, columns, true, &row);
+}
+
+bool encoder_has_categories(const struct encoder *encoder, uint32_t slot)
+{
+    return category_counts(encoder)[slot] > 0;
+}
+
+void encoder_name(const struct encoder *encoder, uint32_t slot, struct buffer *out)
+{
+    struct text name = names_get(&encoder->names, slot);
+    const char *mark = memchr(name.bytes, CATEGORY_MARK, name.size);
+    size_t start = out->size;
+    buffer_append(out, name.bytes, name.size);
+    if (mark && !out->failed)
+        out->bytes[start + (size_t)(mark - name.bytes)] = '=';
+}
+
+void encoder_archive(struct encoder *encoder, struct archive *archive)
+{
+    names_archive(&encoder->names, encoder->widest_row, archive);
+    size_t bytes = encoder->names.count * sizeof(uint32_t);
+    if (archive_loading(archive)) {
+        count_positional(encoder);
+        archive_allocated(archive, grid_reserve(&encoder->categories, 1, bytes));
+    }
+    if (bytes > 0)
+        grid_archive(&encoder->categories, 1, bytes, archive);
+    ARCHIVE(archive, encoder->overflow);
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    names_free(&encoder->names);
+    grid_free(&encoder->categories);
+}

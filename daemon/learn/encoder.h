@@ -1,0 +1,39 @@
+/* Gives each feature, and each value of a categorical feature, a numbered slot. */
+#pragma once
+
+#include "daemon/learn/names.h"
+#include "daemon/learn/sample.h"
+#include "daemon/learn/workspace.h"
+#include "proto/errors.h"
+
+/* A category's slot is named by the feature, this byte, which is not UTF-8, and the value. */
+#define CATEGORY_MARK '\xff'
+
+struct encoder {
+    struct names names;
+    struct grid categories; /* one row: how many values each slot's feature has */
+    uint32_t widest_row;
+    uint32_t positional; /* this many leading slots are named 0, 1, 2, ... */
+    uint64_t overflow;   /* values left out because their feature found no slot */
+};
+
+/* Fills `sample->row` and changes nothing. A row that passes is good to admit. */
+bool encoder_read(struct encoder *encoder, struct sample *sample, struct workspace *work,
+                  struct error *error);
+
+/* Reads the row again, giving its strangers slots while there are fewer than `room`. */
+bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
+                   struct workspace *work, struct error *error);
+
+/* Whether the columns of a packed batch are good, whatever its values. */
+bool encoder_check_columns(struct encoder *encoder, const msgpack_object *columns,
+                           struct workspace *work, struct error *error);
+
+/* Whether this slot's feature has slots for categories. */
+bool encoder_has_categories(const struct encoder *encoder, uint32_t slot);
+
+/* Appends the slot's name as users know it: `feature`, or `feature=value`. */
+void encoder_name(const struct encoder *encoder, uint32_t slot, struct buffer *out);
+
+void encoder_archive(struct encoder *encoder, struct archive *archive);
+void encoder_free(struct encoder *encoder);

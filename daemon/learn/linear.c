@@ -1,0 +1,342 @@
+/* The linear rules: SGD, Kaczmarz and linearized Bregman.
+ *
+ * All three move the weights against the loss's slope along some direction. They differ in how a
+ * step is normalised, and Bregman in passing it through a threshold.
+ *
+ * To tune a step, each weight carries a trace: its derivative with respect to the step's logarithm.
+ * That gives the loss's own derivative, which a tuner descends. The bias has a step of its own, so
+ * it can follow a wandering level while the weights stay calm. */
+#include "daemon/learn/learner.h"
+#include "daemon/learn/tuner.h"
+
+/* A young feature's weight is mostly noise, so it is not magnified to follow a widening scale. */
+#define MOST_MAGNIFIED TUNE(mag, 1.25)
+
+struct output {
+    double bias, bias_trace;
+    struct tuner weights_tuner, bias_tuner;
+};
+
+struct linear {
+    struct learner learner;
+    struct grid weights, traces, slack, noise; /* a row for each output; see struct dual */
+    struct grid energy;                        /* one row: how much was seen of each feature */
+    struct grid outputs;                       /* one row of struct output */
+    struct {
+        double shrink; /* true weights are stored ones times this, so a penalty costs O(1) */
+        double mean_norm;
+    } state;
+};
+
+/* What all outputs share in learning one row. */
+struct stride {
+    const double *direction;
+    double norm;  /* |z|^2 */
+    double reach; /* how far a unit step along `direction` moves the score */
+    double room;
+};
+
+static struct output *output_at(const struct linear *linear, uint32_t output)
+{
+    return (struct output *)grid_row(&linear->outputs, 0) + output;
+}
+
+static bool is_preconditioned(const struct options *options)
+{
+    return options_self_tuning(options) && options->rule != RULE_KACZMARZ;
+}
+
+/* The grids with a row for each output that these options need. */
+static size_t planes_of(struct linear *linear, struct grid *planes[4])
+{
+    const struct options *options = linear->learner.options;
+    size_t count = 0;
+    planes[count++] = &linear->weights;
+    if (options_self_tuning(options))
+        planes[count++] = &linear->traces;
+    if (options->rule == RULE_BREGMAN)
+        planes[count++] = &linear->slack;
+    if (options->rule == RULE_BREGMAN && isnan(options->threshold))
+        planes[count++] = &linear->noise;
+    return count;
+}
+
+static void start(struct learner *learner)
+{
+    ((struct linear *)learner)->state.shrink = 1;
+}
+
+static void release(struct learner *learner)
+{
+    struct linear *linear = (struct linear *)learner;
+    struct grid *planes[4];
+    for (size_t i = planes_of(linear, planes); i-- > 0;)
+        grid_free(planes[i]);
+    grid_free(&linear->energy);
+    grid_free(&linear->outputs);
+}
+
+static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs)
+{
+    struct linear *linear = (struct linear *)learner;
+    size_t row_bytes = (features + 1) * sizeof(double);
+    struct grid *planes[4];
+    for (size_t i = planes_of(linear, planes); i-- > 0;)
+        if (!grid_reserve(planes[i], outputs, row_bytes))
+            return false;
+    if ((is_preconditioned(learner->options) && !grid_reserve(&linear->energy, 1, row_bytes)) ||
+        !grid_reserve(&linear->outputs, 1, outputs * sizeof(struct output)))
+        return false;
+    bool logistic = learner->options->loss == LOSS_LOGISTIC;
+    for (uint32_t output = learner->outputs; output < outputs; output++)
+        *output_at(linear, output) = (struct output){
+            .weights_tuner.step = learner->options->rule == RULE_KACZMARZ ? TUNE(k0, 0.5)
+                                  : logistic                              ? TUNE(l0, 1)
+                                                                          : TUNE(s0, 0.2),
+            .bias_tuner.step = logistic ? TUNE(lb0, 0.2) : TUNE(b0, 0.05),
+        };
+    return true;
+}
+
+static void evaluate(const struct learner *learner, const struct row *row, struct workspace *work)
+{
+    const struct linear *linear = (const struct linear *)learner;
+    for (uint32_t output = 0; output < learner->outputs; output++) {
+        double sum = work->simd->dot(row, grid_doubles(&linear->weights, output), work->z);
+        work->scores[output] = linear->state.shrink * sum + output_at(linear, output)->bias;
+    }
+}
+
+static void scale_plane(struct linear *linear, struct grid *plane, double factor)
+{
+    for (uint32_t output = 0; output < linear->learner.outputs; output++)
+        for (uint32_t slot = 0; slot < linear->learner.features; slot++)
+            grid_doubles(plane, output)[slot] *= factor;
+}
+
+static void shrink_by(struct linear *linear, double factor)
+{
+    linear->state.shrink *= factor;
+    if (fabs(linear->state.shrink) > 1e-30)
+        return;
+    scale_plane(linear, &linear->weights, linear->state.shrink);
+    linear->state.shrink = 1;
+}
+
+/* The threshold that no feature without effect is likely ever to pass. */
+static double significance(const struct linear *linear)
+{
+    uint32_t bits = 32 - (uint32_t)__builtin_clz(linear->learner.features | 1);
+    return sqrt(2 * M_LN2 * bits) + TUNE(sig, 0.7);
+}
+
+static void move_weights(struct linear *linear, uint32_t output, const struct row *row,
+                         const double *direction, struct dual_step step, struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct dual dual = {
+        .weights = grid_doubles(&linear->weights, output),
+        .traces = options_self_tuning(options) ? grid_doubles(&linear->traces, output) : NULL,
+    };
+    if (options->rule == RULE_BREGMAN) {
+        bool given = !isnan(options->threshold);
+        dual.slack = grid_doubles(&linear->slack, output);
+        dual.noise = given ? NULL : grid_doubles(&linear->noise, output);
+        step.threshold = given ? options->threshold : significance(linear);
+        work->simd->step_dual(row, &dual, work->z, direction, &step);
+        return;
+    }
+    double factor = -step.step * step.slope / linear->state.shrink;
+    work->simd->add_scaled(row, dual.weights, direction, factor);
+    if (dual.traces)
+        work->simd->add_scaled(row, dual.traces, direction, step.trace_factor);
+}
+
+static double penalty_at(const struct options *options, const struct lesson *lesson)
+{
+    return options_schedule(options->penalty, options->penalty_decay, lesson->number);
+}
+
+static bool update_textbook(struct linear *linear, const struct row *row,
+                            const struct lesson *lesson, struct workspace *work,
+                            struct error *error)
+{
+    const struct options *options = linear->learner.options;
+    double norm = work->simd->norm(row->count, work->z) + options->bias;
+    double step = options_schedule(options->step, options->step_decay, lesson->number);
+    double decay = step * penalty_at(options, lesson);
+    if (options->rule == RULE_KACZMARZ)
+        step = norm > 0 ? step * lesser(lesson->weight, greater(1, 1 / step)) / norm : 0;
+    else
+        step *= lesson->weight;
+
+    for (uint32_t output = 0; output < linear->learner.outputs; output++)
+        if (!(fabs(step * work->slopes[output]) * sqrt(norm) <= DIVERGENCE) || decay > 2)
+            return FAIL_DIVERGED(error);
+    shrink_by(linear, 1 - decay);
+    for (uint32_t output = 0; output < linear->learner.outputs; output++) {
+        struct dual_step move = {.step = step, .slope = work->slopes[output]};
+        move_weights(linear, output, row, work->z, move, work);
+        output_at(linear, output)->bias -= options->bias * step * move.slope;
+    }
+    return true;
+}
+
+static struct stride stride_for(struct linear *linear, const struct row *row,
+                                const struct lesson *lesson, struct workspace *work)
+{
+    struct stride stride = {.direction = work->z};
+    if (is_preconditioned(linear->learner.options)) {
+        stride.direction = work->direction;
+        stride.reach = work->simd->precondition(row, grid_doubles(&linear->energy, 0), work->z,
+                                                work->direction);
+        return stride;
+    }
+    stride.reach = stride.norm = work->simd->norm(row->count, work->z);
+    if (lesson->replayed)
+        return stride;
+    /* Dividing by each row's own norm would favour short rows when there is noise. A replayed row
+     * was drawn in proportion to its norm, which cancels that. */
+    double rate = greater(1 / (double)lesson->number, 1.0 / 1024);
+    stride.norm = linear->state.mean_norm += rate * (stride.norm - linear->state.mean_norm);
+    return stride;
+}
+
+static void update_output(struct linear *linear, uint32_t index, const struct row *row,
+                          const struct lesson *lesson, struct stride stride, struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct output *output = output_at(linear, index);
+    double slope = work->slopes[index];
+    if (options->rule == RULE_BREGMAN)
+        stride.reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
+                                                stride.direction);
+    double step = lesson->weight * output->weights_tuner.step;
+    double bias_step = lesson->weight * output->bias_tuner.step * options->bias;
+    if (options->rule == RULE_KACZMARZ)
+        step /= stride.norm + (stride.norm == 0);
+
+    /* Never past the label. When that binds, a longer step would make no difference. */
+    double move = step * stride.reach + bias_step;
+    bool capped = move > stride.room;
+    if (capped) {
+        step *= stride.room / move;
+        bias_step *= stride.room / move;
+    }
+    double trace = work->simd->dot(row, grid_doubles(&linear->traces, index), work->z);
+    if (!lesson->replayed) {
+        output->weights_tuner.slope += slope * trace;
+        output->bias_tuner.slope += slope * output->bias_trace;
+    }
+    double push = capped ? TUNE(cappush, 0) * slope : slope,
+           curvature = 1 / greater(stride.room, 1);
+    struct dual_step weights_move = {
+        .step = step, .slope = slope, .trace_factor = -step * (push + curvature * trace)};
+    move_weights(linear, index, row, stride.direction, weights_move, work);
+    output->bias -= bias_step * slope;
+    output->bias_trace -= bias_step * (push + curvature * output->bias_trace);
+}
+
+static void adjust_steps(struct linear *linear)
+{
+    bool kaczmarz = linear->learner.options->rule == RULE_KACZMARZ;
+    for (uint32_t output = 0; output < linear->learner.outputs; output++) {
+        tuner_adjust(&output_at(linear, output)->weights_tuner, TUNE(wmin, 1e-4),
+                     kaczmarz ? TUNE(kmax, 2) : TUNE(wmax, 100));
+        tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-4), TUNE(bmax, 4));
+    }
+}
+
+static void update_tuned(struct linear *linear, const struct row *row, const struct lesson *lesson,
+                         double room, struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct stride stride = stride_for(linear, row, lesson, work);
+    stride.room = room;
+    if (options->penalty > 0) {
+        double norm = work->simd->norm(row->count, work->z);
+        double step = norm > 0 ? output_at(linear, 0)->weights_tuner.step * stride.reach / norm : 0;
+        shrink_by(linear, 1 / (1 + step * penalty_at(options, lesson)));
+    }
+    for (uint32_t output = 0; output < linear->learner.outputs; output++)
+        if (fabs(work->slopes[output]) > 1e-100 && room > 0)
+            update_output(linear, output, row, lesson, stride, work);
+    if (lesson->number % TUNER_PERIOD == 0 && !lesson->replayed)
+        adjust_steps(linear);
+}
+
+static bool update(struct learner *learner, const struct row *row, const struct lesson *lesson,
+                   struct workspace *work, struct error *error)
+{
+    const struct options *options = learner->options;
+    double room = loss_slopes(options, lesson, work->scores, learner->outputs, work->slopes);
+    if (options->rule == RULE_KACZMARZ && options->task == TASK_CLASSIFY) {
+        /* The whole way to the margin is one projection. */
+        for (uint32_t output = 0; output < learner->outputs; output++)
+            work->slopes[output] *= room;
+        room = 1;
+    }
+    if (!options_self_tuning(options))
+        return update_textbook((struct linear *)learner, row, lesson, work, error);
+    update_tuned((struct linear *)learner, row, lesson, room, work);
+    return true;
+}
+
+static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change,
+                            struct workspace *work)
+{
+    struct linear *linear = (struct linear *)learner;
+    (void)work;
+    for (uint32_t output = 0; output < learner->outputs && change.gain > 0; output++) {
+        double *weight = &grid_doubles(&linear->weights, output)[slot];
+        *weight *= lesser(1 / change.gain, MOST_MAGNIFIED);
+        output_at(linear, output)->bias -= linear->state.shrink * *weight * change.shift;
+    }
+    if (change.narrowed && is_preconditioned(learner->options))
+        grid_doubles(&linear->energy, 0)[slot] = 0;
+}
+
+static void rescale_label(struct learner *learner, struct rescale change)
+{
+    struct linear *linear = (struct linear *)learner;
+    struct grid *planes[4];
+    for (size_t i = planes_of(linear, planes); i-- > 0;)
+        scale_plane(linear, planes[i],
+                    planes[i] == &linear->noise ? square(change.gain) : change.gain);
+    struct output *output = output_at(linear, 0);
+    output->bias = change.gain * output->bias + change.shift;
+    output->bias_trace *= change.gain;
+}
+
+static void archive(struct learner *learner, struct archive *archive)
+{
+    struct linear *linear = (struct linear *)learner;
+    size_t row_bytes = learner->features * sizeof(double);
+    struct grid *planes[4];
+    for (size_t i = 0, count = planes_of(linear, planes); i < count; i++)
+        grid_archive(planes[i], learner->outputs, row_bytes, archive);
+    grid_archive(&linear->energy, is_preconditioned(learner->options), row_bytes, archive);
+    grid_archive(&linear->outputs, 1, learner->outputs * sizeof(struct output), archive);
+    ARCHIVE(archive, linear->state);
+}
+
+static uint64_t effort(const struct learner *learner, uint64_t row_length)
+{
+    return learner->outputs * (20 + row_length);
+}
+
+const struct learner_class linear_class = {
+    sizeof(struct linear), start,         release, reserve, evaluate, update,
+    rescale_feature,       rescale_label, archive, effort,
+};
+
+double linear_weight(const struct learner *learner, uint32_t output, uint32_t slot)
+{
+    const struct linear *linear = (const struct linear *)learner;
+    return linear->state.shrink * grid_doubles(&linear->weights, output)[slot];
+}
+
+double linear_bias(const struct learner *learner, uint32_t output)
+{
+    return output_at((const struct linear *)learner, output)->bias;
+}

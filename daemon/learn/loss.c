@@ -1,0 +1,116 @@
+#include "daemon/learn/loss.h"
+
+#include "daemon/learn/numeric.h"
+
+/* The logistic loss never reaches its label; a step of this many slopes is the boldest useful. */
+#define LOGISTIC_ROOM 6.0
+
+/* A parameter that is given is in the caller's units; the default is in the learner's. */
+static double parameter(double given, double otherwise, const struct lesson *lesson)
+{
+    return isnan(given) ? otherwise : given * lesson->label_unit;
+}
+
+static double regression_slope(const struct options *options, const struct lesson *lesson,
+                               double score, double *slope)
+{
+    double residual = score - lesson->target, distance = fabs(residual);
+    /* A slope that ignores the error's size would never let self-tuned steps settle. */
+    double size = options_self_tuning(options) ? 2 * lesson->typical_error : 1;
+    switch (options->loss) {
+    case LOSS_HUBER:
+        *slope = copysign(lesser(distance, parameter(options->delta, 1, lesson)), residual);
+        break;
+    case LOSS_QUANTILE:
+        *slope = size * (residual > 0 ? 1 - options->quantile : -options->quantile);
+        break;
+    case LOSS_EPSILON:
+        distance -= parameter(options->epsilon, 0.1, lesson);
+        *slope = distance > 0 ? copysign(size, residual) : 0;
+        break;
+    default:
+        *slope = residual;
+        return 1;
+    }
+    return *slope == 0 ? 1 : distance / fabs(*slope);
+}
+
+/* For the losses that look only at the margin: how hard it is pushed up, and the room. */
+static double margin_push(enum loss loss, double margin, double *push)
+{
+    if (loss == LOSS_HINGE) {
+        *push = margin <= 1;
+        return greater(1 - margin, 0);
+    }
+    *push = exp(lesser(-margin, 60));
+    return lesser(1 / *push, LOGISTIC_ROOM / 4);
+}
+
+static double margin_slopes(enum loss loss, uint32_t class, const double *scores, uint32_t outputs,
+                            double *slopes)
+{
+    double push, room;
+    if (outputs == 1) {
+        double sign = class == 0 ? 1 : -1;
+        room = margin_push(loss, sign * scores[0], &push);
+        slopes[0] = -sign * push;
+        return room;
+    }
+    uint32_t rival = class == 0;
+    for (uint32_t other = 0; other < outputs; other++) {
+        rival = other != class && scores[other] > scores[rival] ? other : rival;
+        slopes[other] = 0;
+    }
+    room = margin_push(loss, scores[class] - scores[rival], &push);
+    slopes[class] = -push;
+    slopes[rival] = push;
+    return room / 2;
+}
+
+static void softmax(const double *scores, uint32_t outputs, double sharpness, double *shares)
+{
+    if (outputs == 1) {
+        shares[0] = 1 / (1 + exp(-sharpness * scores[0]));
+        return;
+    }
+    double top = scores[0], sum = 0;
+    for (uint32_t class = 1; class < outputs; class ++)
+        top = greater(top, scores[class]);
+    for (uint32_t class = 0; class < outputs; class ++)
+        sum += shares[class] = exp(sharpness * (scores[class] - top));
+    for (uint32_t class = 0; class < outputs; class ++)
+        shares[class] /= sum;
+}
+
+double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,
+                   uint32_t outputs, double *slopes)
+{
+    if (options->task == TASK_REGRESS)
+        return regression_slope(options, lesson, scores[0], slopes);
+    switch (options->loss) {
+    case LOSS_LOGISTIC:
+        softmax(scores, outputs, 1, slopes);
+        if (lesson->class < outputs)
+            slopes[lesson->class] -= 1;
+        return LOGISTIC_ROOM;
+    case LOSS_SQUARED:
+        for (uint32_t class = 0; class < outputs; class ++)
+            slopes[class] = scores[class] - (class == lesson->class ? 1 : -1);
+        return 1;
+    default:
+        return margin_slopes(options->loss, lesson->class, scores, outputs, slopes);
+    }
+}
+
+void loss_probabilities(const struct options *options, const double *scores, uint32_t classes,
+                        double *probabilities)
+{
+    /* The other losses aim for a margin of 1, about half of the log odds. */
+    double sharpness = options->loss == LOSS_LOGISTIC ? 1 : 2;
+    if (classes > 1)
+        softmax(scores, classes == 2 ? 1 : classes, sharpness, probabilities);
+    else
+        probabilities[0] = 1;
+    if (classes == 2)
+        probabilities[1] = 1 - probabilities[0];
+}

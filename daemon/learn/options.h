@@ -1,0 +1,75 @@
+/* What `create` takes. One table in options.c parses, checks and prints them. */
+#pragma once
+
+#include "proto/buffer.h"
+#include "proto/errors.h"
+
+#include <math.h>
+#include <msgpack.h>
+
+enum task { TASK_REGRESS, TASK_CLASSIFY };
+enum rule { RULE_SGD, RULE_KACZMARZ, RULE_BREGMAN };
+
+enum kernel {
+    KERNEL_LEARNT,
+    KERNEL_LINEAR,
+    KERNEL_GAUSSIAN,
+    KERNEL_LAPLACE,
+    KERNEL_POLYNOMIAL,
+    KERNEL_EXPONENTIAL,
+    KERNEL_SPLINE,
+    KERNEL_ADDITIVE,
+};
+
+enum loss {
+    LOSS_SQUARED,
+    LOSS_HUBER,
+    LOSS_QUANTILE,
+    LOSS_EPSILON,
+    LOSS_LOGISTIC,
+    LOSS_HINGE,
+    LOSS_EXPONENTIAL,
+};
+
+struct kernel_sum {
+    uint8_t count, terms[7];
+};
+
+/* A number that is NaN was not given, and the model finds its own. */
+struct options {
+    uint8_t task, rule, loss;
+    bool scale, bias, sparse;
+    struct kernel_sum kernel;
+    uint32_t budget, replay, degree;
+    double step, step_decay, penalty, penalty_decay, threshold;
+    double width, offset, delta, epsilon, quantile;
+};
+
+/* Reads a map of options, passing over the key `except` if that is not NULL. */
+bool options_parse(struct options *options, const msgpack_object *map, const char *except,
+                   struct error *error);
+
+/* Writes the map of those in force; parsing it gives the same options. */
+void options_pack(const struct options *options, struct buffer *out);
+
+/* The name of the first option in which the two differ, or NULL. */
+const char *options_difference(const struct options *a, const struct options *b);
+
+const char *task_name(enum task task);
+const char *rule_name(enum rule rule);
+
+static inline bool options_kernel_is(const struct options *options, enum kernel kernel)
+{
+    return options->kernel.count == 1 && options->kernel.terms[0] == kernel;
+}
+
+static inline bool options_self_tuning(const struct options *options)
+{
+    return isnan(options->step);
+}
+
+/* Term `k`, from 1, of the schedule first * k^-decay. */
+static inline double options_schedule(double first, double decay, uint64_t k)
+{
+    return decay == 0 ? first : first * pow((double)k, -decay);
+}

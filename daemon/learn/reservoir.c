@@ -1,0 +1,149 @@
+#include "daemon/learn/reservoir.h"
+
+#include "daemon/learn/numeric.h"
+#include "daemon/learn/random.h"
+#include "proto/limits.h"
+
+#include <stdlib.h>
+
+/* A uniform sample of an endless stream would freeze, and hold the model back when things change.
+ * So one row in this many is kept at least. */
+enum { SLOWEST_TURNOVER = 16 };
+
+static struct memory *memory_at(const struct reservoir *reservoir, uint32_t index)
+{
+    return (struct memory *)grid_row(&reservoir->memories, 0) + index;
+}
+
+static bool reserve(struct reservoir *reservoir, uint32_t count)
+{
+    return grid_reserve(&reservoir->memories, 1, count * sizeof(struct memory)) &&
+           grid_reserve(&reservoir->totals, 1, count * sizeof(double));
+}
+
+/* Values and then slots share one allocation. */
+static uint32_t *slots_of(const struct row *row)
+{
+    return (uint32_t *)(row->values + round_up(row->count, ROW_PADDING));
+}
+
+static bool allocate_row(struct row *row, uint32_t count, bool has_slots)
+{
+    uint32_t padded = round_up(count, ROW_PADDING);
+    size_t size = padded * (sizeof(double) + has_slots * sizeof(uint32_t)) + VECTOR_BYTES;
+    *row = (struct row){.count = count, .values = aligned_alloc(VECTOR_BYTES, size)};
+    if (!row->values)
+        return false;
+    for (uint32_t i = count; i < padded; i++)
+        row->values[i] = NAN;
+    row->slots = has_slots ? slots_of(row) : NULL;
+    return true;
+}
+
+static void add_up_from(struct reservoir *reservoir, uint32_t first)
+{
+    double *totals = grid_doubles(&reservoir->totals, 0);
+    for (uint32_t i = first; i < reservoir->count; i++)
+        totals[i] = (i ? totals[i - 1] : 0) + memory_at(reservoir, i)->norm;
+}
+
+/* Strangers are left out: the spare slot that they hold will one day be a feature's. */
+static bool copy_row(struct row *to, const struct row *from)
+{
+    uint32_t count = from->count;
+    for (uint32_t i = 0; from->slots && i < from->count; i++)
+        count -= isnan(from->values[i]) != 0;
+    if (!allocate_row(to, count, from->slots))
+        return false;
+    for (uint32_t i = 0, kept = 0; i < from->count; i++) {
+        if (from->slots && isnan(from->values[i]))
+            continue;
+        if (from->slots)
+            slots_of(to)[kept] = from->slots[i];
+        to->values[kept++] = from->values[i];
+    }
+    return true;
+}
+
+void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget)
+{
+    double among = lesser((double)++reservoir->offered, (double)budget * SLOWEST_TURNOVER);
+    uint32_t index = reservoir->count;
+    if (index == budget || reservoir->values + memory->row.count > LIMIT_REPLAY_VALUES) {
+        index = (uint32_t)(random_fraction(&reservoir->random) * among);
+        if (index >= reservoir->count ||
+            reservoir->values - memory_at(reservoir, index)->row.count + memory->row.count >
+                LIMIT_REPLAY_VALUES)
+            return;
+    }
+    struct memory copy = *memory;
+    if (!reserve(reservoir, index + 1) || !copy_row(&copy.row, &memory->row))
+        return;
+    reservoir->values += copy.row.count;
+    reservoir->values -= memory_at(reservoir, index)->row.count;
+    free(memory_at(reservoir, index)->row.values);
+    *memory_at(reservoir, index) = copy;
+    reservoir->count += index == reservoir->count;
+    add_up_from(reservoir, index);
+}
+
+const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features)
+{
+    if (reservoir->count == 0)
+        return NULL;
+    const double *totals = grid_doubles(&reservoir->totals, 0);
+    double mark = random_fraction(&reservoir->random) * totals[reservoir->count - 1];
+    uint32_t first = 0;
+    for (uint32_t span = reservoir->count; span > 1; span -= span / 2)
+        first += totals[first + span / 2 - 1] <= mark ? span / 2 : 0;
+
+    struct memory *memory = memory_at(reservoir, first);
+    struct row *row = &memory->row;
+    for (uint32_t i = row->count; row->slots && i < round_up(row->count, ROW_PADDING); i++)
+        slots_of(row)[i] = features;
+    return memory;
+}
+
+static void archive_memory(struct memory *memory, uint32_t features, struct archive *archive)
+{
+    struct row *row = &memory->row;
+    uint32_t count = row->count, has_slots = row->slots != NULL;
+    archive_count(archive, &count, features);
+    archive_count(archive, &has_slots, 1);
+    if (archive_loading(archive))
+        archive_allocated(archive, allocate_row(row, count, has_slots));
+    if (!archive_bytes(archive, row->values, count * sizeof(double)))
+        return;
+    for (uint32_t i = 0; has_slots && i < count; i++)
+        archive_count(archive, &slots_of(row)[i], features - 1);
+    ARCHIVE(archive, memory->label);
+    ARCHIVE(archive, memory->weight);
+    ARCHIVE(archive, memory->norm);
+}
+
+void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t features,
+                       struct archive *archive)
+{
+    uint32_t count = reservoir->count;
+    ARCHIVE(archive, reservoir->offered);
+    ARCHIVE(archive, reservoir->random);
+    if (!archive_count(archive, &count, budget) ||
+        !archive_allocated(archive, reserve(reservoir, count)))
+        return;
+    reservoir->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        archive_memory(memory_at(reservoir, i), features, archive);
+    if (!archive_loading(archive))
+        return;
+    add_up_from(reservoir, 0);
+    for (uint32_t i = 0; i < count; i++)
+        reservoir->values += memory_at(reservoir, i)->row.count;
+}
+
+void reservoir_free(struct reservoir *reservoir)
+{
+    for (uint32_t i = 0; i < reservoir->count; i++)
+        free(memory_at(reservoir, i)->row.values);
+    grid_free(&reservoir->memories);
+    grid_free(&reservoir->totals);
+}

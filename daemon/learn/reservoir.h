@@ -1,0 +1,29 @@
+/* A bounded sample of past rows, drawn in proportion to their squared norms. */
+#pragma once
+
+#include "daemon/learn/grid.h"
+#include "daemon/learn/row.h"
+
+struct memory {
+    struct row row; /* raw values: standardisation may change later */
+    double label;   /* or the class's number */
+    double weight, norm;
+};
+
+struct reservoir {
+    struct grid memories; /* one row of struct memory */
+    struct grid totals;   /* one row: the running sum of their norms */
+    uint32_t count;
+    size_t values; /* in all the rows */
+    uint64_t offered, random;
+};
+
+/* Keeps a copy, or does not. Short of memory, it does not. */
+void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget);
+
+/* NULL if there is nothing to draw. */
+const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features);
+
+void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t features,
+                       struct archive *archive);
+void reservoir_free(struct reservoir *reservoir);

@@ -1,0 +1,16 @@
+/* One sample as a client sent it, and the row that the encoder makes of it. */
+#pragma once
+
+#include "daemon/learn/row.h"
+
+#include <msgpack.h>
+
+struct sample {
+    const msgpack_object *x; /* a map or an array; with `packed`, the columns' count or names */
+    const char *packed;      /* little-endian float32, one for each column */
+    msgpack_object label;
+    double weight;
+
+    struct row row;
+    bool placed; /* `row` has the slots of these packed columns already */
+};

@@ -1,0 +1,40 @@
+/* Progressive validation: each sample is scored before it is learnt, beside two baselines. */
+#pragma once
+
+#include "daemon/learn/grid.h"
+
+enum contestant {
+    CONTESTANT_MODEL,
+    CONTESTANT_USUAL, /* the mean so far, or the most frequent class */
+    CONTESTANT_LAST,  /* the previous label */
+    CONTESTANTS,
+};
+
+/* `recent` covers at least this many samples, once there are as many, and fewer than twice. */
+enum { SCORE_WINDOW = 1000 };
+
+/* Sums of squared and absolute errors, or of mistakes and log losses. */
+struct tally {
+    double count, sums[CONTESTANTS][2];
+};
+
+struct score {
+    struct {
+        struct tally older, previous, current;
+        double count, usual, last, repeats;
+    } state;
+    struct grid class_counts; /* one row */
+};
+
+bool score_reserve(struct score *score, uint32_t classes);
+void score_regression(struct score *score, double predicted, double label);
+
+/* `probability` is what the model gave `class`. */
+void score_classification(struct score *score, uint32_t predicted, double probability,
+                          uint32_t class);
+
+struct tally score_overall(const struct score *score);
+struct tally score_recent(const struct score *score);
+
+void score_archive(struct score *score, uint32_t classes, struct archive *archive);
+void score_free(struct score *score);

@@ -1,0 +1,115 @@
+/* The steps of linear models. Where z is zero, none changes anything. */
+#pragma once
+
+#include "daemon/learn/simd/functions.h"
+
+static double dot(const struct row *row, const double *by_slot, const double *z)
+{
+    const struct row r = *row;
+    doubles sum = {0};
+    EACH_VECTOR (i, r.count, DOUBLES)
+        sum += gather_doubles(by_slot, r.slots, i) * DOUBLES_AT(z + i);
+    return sum_doubles(sum);
+}
+
+/* Squared. */
+static double norm(uint32_t count, const double *z)
+{
+    return dot(&(struct row){.count = count}, z, z);
+}
+
+static void add_scaled(const struct row *row, double *by_slot, const double *z, double factor)
+{
+    const struct row r = *row;
+    EACH_VECTOR (i, r.count, DOUBLES)
+        scatter_doubles(by_slot, r.slots, i,
+                        gather_doubles(by_slot, r.slots, i) + factor * DOUBLES_AT(z + i));
+}
+
+/* Gives a feature shorter steps the more has been seen of it, down to a floor. Returns how far a
+ * unit step along `direction` moves this row's prediction. */
+static double precondition(const struct row *row, double *energy_by_slot, const double *z,
+                           double *direction)
+{
+    const double prior = 4, most_energy = 4096;
+    const struct row r = *row;
+    doubles reach = {0};
+    EACH_VECTOR (i, r.count, DOUBLES) {
+        doubles value = DOUBLES_AT(z + i), energy = gather_doubles(energy_by_slot, r.slots, i);
+        energy = min_doubles(energy + value * value, doubles_of(most_energy));
+        scatter_doubles(energy_by_slot, r.slots, i, energy);
+        doubles paced = value / sqrt_doubles(energy + prior);
+        DOUBLES_AT(direction + i) = paced;
+        reach += value * paced;
+    }
+    return sum_doubles(reach);
+}
+
+/* The same reach, counting only the features whose weight is not zero. */
+static double active_reach(const struct row *row, const double *by_slot, const double *z,
+                           const double *direction)
+{
+    const struct row r = *row;
+    doubles reach = {0};
+    EACH_VECTOR (i, r.count, DOUBLES)
+        reach += where(gather_doubles(by_slot, r.slots, i) != 0,
+                       DOUBLES_AT(z + i) * DOUBLES_AT(direction + i));
+    return sum_doubles(reach);
+}
+
+/* v -= step * slope * direction, then w = soft(v, threshold), with v kept as w + slack.
+ *
+ * A self-tuned threshold is a test of significance: the slack is then counted in units of the
+ * gradient, and a weight leaves zero once the gradient's sum outgrows its noise. */
+static void step_dual(const struct row *row, const struct dual *dual, const double *z,
+                      const double *direction, const struct dual_step *step)
+{
+    const struct row r = *row;
+    const struct dual d = *dual;
+    const struct dual_step s = *step;
+    EACH_VECTOR (i, r.count, DOUBLES) {
+        doubles value = DOUBLES_AT(z + i), paced = DOUBLES_AT(direction + i);
+        doubles unit = doubles_of(1), bound = doubles_of(s.threshold);
+        double_bits moves = paced != 0;
+        if (d.noise) {
+            doubles gradient = s.slope * value;
+            doubles noise = gather_doubles(d.noise, r.slots, i) + gradient * gradient;
+            scatter_doubles(d.noise, r.slots, i, noise);
+            unit = s.step * paced / value;
+            bound *= unit * sqrt_doubles(noise);
+        }
+        doubles weight = gather_doubles(d.weights, r.slots, i);
+        doubles slack = gather_doubles(d.slack, r.slots, i);
+        doubles v = weight + unit * slack - s.step * s.slope * paced;
+        doubles held = clip_doubles(v, bound);
+        weight = choose_doubles(moves, where(held != v, v - held), weight);
+        scatter_doubles(d.weights, r.slots, i, weight);
+        scatter_doubles(d.slack, r.slots, i, choose_doubles(moves, held / unit, slack));
+        if (d.traces) {
+            doubles trace = gather_doubles(d.traces, r.slots, i) + s.trace_factor * paced;
+            scatter_doubles(d.traces, r.slots, i, where(weight != 0, trace));
+        }
+    }
+}
+
+static float dot_float(const struct row *row, const float *by_slot, const float *z)
+{
+    const struct row r = *row;
+    floats sum = {0};
+    EACH_VECTOR (i, r.count, FLOATS)
+        sum += gather_floats(by_slot, r.slots, i) * FLOATS_AT(z + i);
+    return sum_floats(sum);
+}
+
+static void adagrad(const struct row *row, float *by_slot, float *energy_by_slot, const float *z,
+                    float slope, float step)
+{
+    const struct row r = *row;
+    EACH_VECTOR (i, r.count, FLOATS) {
+        floats gradient = slope * FLOATS_AT(z + i);
+        floats energy = gather_floats(energy_by_slot, r.slots, i) + gradient * gradient;
+        floats move = step * gradient * rough_rsqrt_floats(energy + 1e-3f);
+        scatter_floats(energy_by_slot, r.slots, i, energy);
+        scatter_floats(by_slot, r.slots, i, gather_floats(by_slot, r.slots, i) - move);
+    }
+}

@@ -1,0 +1,86 @@
+/* From a row's raw values to the standardised ones that rules learn from. */
+#pragma once
+
+#include "daemon/learn/simd/functions.h"
+
+/* Returns false if a value is infinite. Pads `values` with NaN. */
+static bool widen(const char *packed, uint32_t count, double *values)
+{
+    doubles infinite = {0};
+    EACH_VECTOR (i, count, DOUBLES) {
+        half_floats narrow = NAN - (half_floats){0};
+        if (i + DOUBLES <= count)
+            memcpy(&narrow, packed + i * sizeof(float), sizeof narrow);
+        else
+            memcpy(&narrow, packed + i * sizeof(float), (count - i) * sizeof(float));
+        doubles wide = __builtin_convertvector(narrow, doubles);
+        infinite += where(wide * wide == INFINITY, doubles_of(1));
+        DOUBLES_AT(values + i) = wide;
+    }
+    return sum_doubles(infinite) == 0;
+}
+
+INLINE double_bits is_number(doubles x)
+{
+    return x >= -INFINITY;
+}
+
+static void zero_missing(const struct row *row, double *z)
+{
+    const struct row r = *row;
+    EACH_VECTOR (i, r.count, DOUBLES)
+        DOUBLES_AT(z + i) = where(is_number(DOUBLES_AT(r.values + i)), DOUBLES_AT(r.values + i));
+}
+
+static void standardise(const struct row *row, const struct scaling *scaling, double *z)
+{
+    const struct row r = *row;
+    const double *centre = scaling->centre, *inverse = scaling->inverse;
+    EACH_VECTOR (i, r.count, DOUBLES) {
+        doubles x = DOUBLES_AT(r.values + i);
+        doubles scaled =
+            (x - gather_doubles(centre, r.slots, i)) * gather_doubles(inverse, r.slots, i);
+        DOUBLES_AT(z + i) = where(is_number(x), clip_doubles(scaled, doubles_of(SCALER_REACH)));
+    }
+}
+
+INLINE doubles accumulate(double *by_slot, const uint32_t *slots, size_t i, doubles amount)
+{
+    doubles total = gather_doubles(by_slot, slots, i) + amount;
+    scatter_doubles(by_slot, slots, i, total);
+    return total;
+}
+
+/* Adds the row to each feature's block. True if a block is full or a value was out of bounds. */
+static bool observe(const struct row *row, const struct scaling *scaling)
+{
+    const struct row r = *row;
+    const struct scaling s = *scaling;
+    doubles due = {0};
+    EACH_VECTOR (i, r.count, DOUBLES) {
+        doubles x = DOUBLES_AT(r.values + i);
+        double_bits present = is_number(x) & (x != s.absent);
+        doubles deviation = where(present, x - gather_doubles(s.mean, r.slots, i));
+        doubles bounded = clip_doubles(deviation, gather_doubles(s.bound, r.slots, i));
+        accumulate(s.sum, r.slots, i, bounded);
+        accumulate(s.squares, r.slots, i, bounded * bounded);
+        doubles left = accumulate(s.left, r.slots, i, where(present, doubles_of(-1)));
+        due += where((present & (left <= 0)) | (bounded != deviation), doubles_of(1));
+    }
+    return sum_doubles(due) > 0;
+}
+
+/* Tames heavy tails: linear near zero and logarithmic far out. Pads `squashed` with zeros. */
+static void squash(uint32_t count, const double *z, float *squashed)
+{
+    EACH_VECTOR (i, count, FLOATS) {
+        doubles second = i + DOUBLES < count ? DOUBLES_AT(z + i + DOUBLES) : doubles_of(0);
+        union {
+            half_floats halves[2];
+            floats whole;
+        } narrow = {{__builtin_convertvector(DOUBLES_AT(z + i), half_floats),
+                     __builtin_convertvector(second, half_floats)}};
+        floats bounded = clip_floats(narrow.whole, 1e18f);
+        FLOATS_AT(squashed + i) = asinh_floats(bounded * SQUASH_KNEE) / SQUASH_KNEE;
+    }
+}

@@ -1,0 +1,97 @@
+/* The loops that the learners spend their time in, as one table for each instruction set.
+ *
+ * Each is written once, in this folder's other headers, which target.c compiles once a target.
+ * Arrays are aligned and padded (grid.h, row.h). Where a function takes a row, arrays named
+ * `by_slot`, and those in a struct, are indexed by slot; the others by position in the row. */
+#pragma once
+
+#include "daemon/learn/row.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Squashing is asinh(knee * z) / knee. */
+#define SQUASH_KNEE 0.7f
+
+/* Standardised values stay within this many scales of the centre. */
+#define SCALER_REACH 16.0
+
+struct scaling {
+    double *centre, *inverse;     /* in force: z = (x - centre) * inverse */
+    double *mean, *bound;         /* deviations from `mean` count up to `bound` */
+    double *left, *sum, *squares; /* the block being gathered, and how many it still takes */
+    double absent;                /* what means missing besides NaN: zero, or NaN again */
+};
+
+/* One output of a linearized Bregman model. */
+struct dual {
+    double *weights;
+    double *traces; /* NULL unless the step tunes itself */
+    double *slack;  /* v - w: the part of v that the threshold holds back */
+    double *noise;  /* summed squares of the gradient; NULL unless the threshold tunes itself */
+};
+
+struct dual_step {
+    double step, slope, trace_factor;
+    double threshold; /* in standard deviations of the noise, if there is `noise` */
+};
+
+/* Centres are handled this many at a time, so their number is padded to a multiple. */
+enum { CENTRE_BLOCK = 64 };
+
+/* Rows of floats with one column for each centre. */
+struct panel {
+    float *cells;
+    size_t stride;
+    uint32_t rows, columns;
+};
+
+struct simd {
+    const char *name;
+
+    /* rows.h */
+    bool (*widen)(const char *floats, uint32_t count, double *values);
+    void (*zero_missing)(const struct row *row, double *z);
+    void (*standardise)(const struct row *row, const struct scaling *scaling, double *z);
+    bool (*observe)(const struct row *row, const struct scaling *scaling);
+    void (*squash)(uint32_t count, const double *z, float *squashed);
+
+    /* linear.h */
+    double (*dot)(const struct row *row, const double *by_slot, const double *z);
+    double (*norm)(uint32_t count, const double *z);
+    void (*add_scaled)(const struct row *row, double *by_slot, const double *z, double factor);
+    double (*precondition)(const struct row *row, double *energy_by_slot, const double *z,
+                           double *direction);
+    double (*active_reach)(const struct row *row, const double *by_slot, const double *z,
+                           const double *direction);
+    void (*step_dual)(const struct row *row, const struct dual *dual, const double *z,
+                      const double *direction, const struct dual_step *step);
+    float (*dot_float)(const struct row *row, const float *by_slot, const float *z);
+    void (*adagrad)(const struct row *row, float *by_slot, float *energy_by_slot, const float *z,
+                    float slope, float step);
+
+    /* centres.h */
+    void (*distances)(const struct panel *centres, const float *point, const float *roots,
+                      float *squared);
+    void (*combine)(const struct panel *panel, const float *factors, float *sums);
+    void (*combine_squares)(const struct panel *panel, const float *factors, float *sums);
+    void (*project)(const struct panel *panel, const float *onto, float *products);
+    uint32_t (*smallest)(uint32_t count, const float *values);
+    void (*learnt_kernel)(uint32_t count, float *values, float *slopes);
+    void (*move_centres)(const struct panel *centres, const float *point, float *pulls,
+                         float *slopes, float *energies, float *gradient);
+    void (*step_metric)(uint32_t count, const float *gradient, float *logs, float *energies,
+                        float base, float *roots);
+
+    /* named.h: each adds its kernel's values to `sums` */
+    void (*add_exp)(uint32_t count, const float *values, float factor, bool root, float *sums);
+    void (*add_power)(uint32_t count, const float *values, float offset, uint32_t degree,
+                      float *sums);
+    void (*add_spline)(const struct panel *centres, const float *point, float inverse_width,
+                       float *sums);
+    void (*add_additive)(const struct panel *centres, const float *point, float inverse_width,
+                         float *sums);
+};
+
+/* The targets that this processor can run, best first; NULL after the last. */
+const struct simd *simd_available(size_t rank);

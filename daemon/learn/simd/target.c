@@ -1,0 +1,34 @@
+/* Compiled once for each instruction set, which the Makefile names in a TARGET_ macro. */
+#include "daemon/learn/simd/centres.h"
+#include "daemon/learn/simd/linear.h"
+#include "daemon/learn/simd/named.h"
+#include "daemon/learn/simd/rows.h"
+
+const struct simd TARGET_TABLE = {
+    .name = TARGET_NAME,
+    .widen = widen,
+    .zero_missing = zero_missing,
+    .standardise = standardise,
+    .observe = observe,
+    .squash = squash,
+    .dot = dot,
+    .norm = norm,
+    .add_scaled = add_scaled,
+    .precondition = precondition,
+    .active_reach = active_reach,
+    .step_dual = step_dual,
+    .dot_float = dot_float,
+    .adagrad = adagrad,
+    .distances = distances,
+    .combine = combine,
+    .combine_squares = combine_squares,
+    .project = project,
+    .smallest = smallest,
+    .learnt_kernel = learnt_kernel,
+    .move_centres = move_centres,
+    .step_metric = step_metric,
+    .add_exp = add_exp,
+    .add_power = add_power,
+    .add_spline = add_spline,
+    .add_additive = add_additive,
+};

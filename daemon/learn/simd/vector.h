@@ -1,0 +1,188 @@
+/* Vector types as wide as the target's registers, and the few operations that C does not spell. */
+#pragma once
+
+#include "daemon/learn/simd/simd.h"
+
+#include <math.h>
+#include <string.h>
+
+#if defined(TARGET_avx512)
+#include <immintrin.h>
+#define TARGET_TABLE simd_avx512
+#define TARGET_NAME "avx512"
+#define REGISTER_BYTES 64
+#define NATIVE_FLOATS(operation) _mm512_##operation##_ps
+#define NATIVE_DOUBLES(operation) _mm512_##operation##_pd
+#elif defined(TARGET_avx2)
+#include <immintrin.h>
+#define TARGET_TABLE simd_avx2
+#define TARGET_NAME "avx2"
+#define REGISTER_BYTES 32
+#define NATIVE_FLOATS(operation) _mm256_##operation##_ps
+#define NATIVE_DOUBLES(operation) _mm256_##operation##_pd
+#elif defined(TARGET_neon)
+#include <arm_neon.h>
+#define TARGET_TABLE simd_neon
+#define TARGET_NAME "neon"
+#define REGISTER_BYTES 16
+#define NATIVE_FLOATS(operation) v##operation##q_f32
+#define NATIVE_DOUBLES(operation) v##operation##q_f64
+#else
+#define TARGET_TABLE simd_portable
+#define TARGET_NAME "portable"
+#define REGISTER_BYTES 16
+#endif
+
+typedef float floats __attribute__((vector_size(REGISTER_BYTES), may_alias));
+typedef double doubles __attribute__((vector_size(REGISTER_BYTES), may_alias));
+typedef int32_t float_bits __attribute__((vector_size(REGISTER_BYTES)));
+typedef int64_t double_bits __attribute__((vector_size(REGISTER_BYTES)));
+typedef float half_floats __attribute__((vector_size(REGISTER_BYTES / 2), may_alias));
+
+enum { FLOATS = sizeof(floats) / sizeof(float), DOUBLES = sizeof(doubles) / sizeof(double) };
+
+#define INLINE static inline __attribute__((always_inline))
+#define EACH_VECTOR(i, count, lanes) for (size_t i = 0; i < (count); i += (lanes))
+
+/* The vector that starts at an aligned element. */
+#define FLOATS_AT(element) (*(floats *)(element))
+#define DOUBLES_AT(element) (*(doubles *)(element))
+
+INLINE floats floats_of(float value)
+{
+    return value - (floats){0};
+}
+
+INLINE doubles doubles_of(double value)
+{
+    return value - (doubles){0};
+}
+
+INLINE floats choose_floats(float_bits mask, floats yes, floats no)
+{
+    return (floats)((mask & (float_bits)yes) | (~mask & (float_bits)no));
+}
+
+INLINE doubles choose_doubles(double_bits mask, doubles yes, doubles no)
+{
+    return (doubles)((mask & (double_bits)yes) | (~mask & (double_bits)no));
+}
+
+/* Zero where the mask is not set. */
+INLINE doubles where(double_bits mask, doubles value)
+{
+    return (doubles)(mask & (double_bits)value);
+}
+
+/* Targets differ in what min and max make of NaN, so callers mask those lanes. */
+#if defined(NATIVE_FLOATS)
+#define min_floats NATIVE_FLOATS(min)
+#define max_floats NATIVE_FLOATS(max)
+#define sqrt_floats NATIVE_FLOATS(sqrt)
+#define min_doubles NATIVE_DOUBLES(min)
+#define max_doubles NATIVE_DOUBLES(max)
+#define sqrt_doubles NATIVE_DOUBLES(sqrt)
+#else
+INLINE floats min_floats(floats a, floats b)
+{
+    return choose_floats(a < b, a, b);
+}
+
+INLINE floats max_floats(floats a, floats b)
+{
+    return choose_floats(a > b, a, b);
+}
+
+INLINE floats sqrt_floats(floats v)
+{
+    return (floats){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
+}
+
+INLINE doubles min_doubles(doubles a, doubles b)
+{
+    return choose_doubles(a < b, a, b);
+}
+
+INLINE doubles max_doubles(doubles a, doubles b)
+{
+    return choose_doubles(a > b, a, b);
+}
+
+INLINE doubles sqrt_doubles(doubles v)
+{
+    return (doubles){sqrt(v[0]), sqrt(v[1])};
+}
+#endif
+
+INLINE floats clip_floats(floats v, float bound)
+{
+    return min_floats(max_floats(v, floats_of(-bound)), floats_of(bound));
+}
+
+INLINE doubles clip_doubles(doubles v, doubles bound)
+{
+    return min_doubles(max_doubles(v, -bound), bound);
+}
+
+INLINE floats abs_floats(floats v)
+{
+    return (floats)((float_bits)v & INT32_MAX);
+}
+
+INLINE float sum_floats(floats v)
+{
+#if defined(TARGET_avx512)
+    return _mm512_reduce_add_ps(v);
+#else
+    float sum = 0;
+    for (int i = 0; i < FLOATS; i += 4)
+        sum += (v[i] + v[i + 1]) + (v[i + 2] + v[i + 3]);
+    return sum;
+#endif
+}
+
+INLINE double sum_doubles(doubles v)
+{
+#if defined(TARGET_avx512)
+    return _mm512_reduce_add_pd(v);
+#else
+    return DOUBLES == 2 ? v[0] + v[1] : (v[0] + v[1]) + (v[DOUBLES - 2] + v[DOUBLES - 1]);
+#endif
+}
+
+/* A row's entries from position `i` on, out of an array indexed by slot, and back. */
+INLINE doubles gather_doubles(const double *by_slot, const uint32_t *slots, size_t i)
+{
+    if (!slots)
+        return DOUBLES_AT(by_slot + i);
+    doubles v = {0};
+    for (size_t lane = 0; lane < DOUBLES; lane++)
+        v[lane] = by_slot[slots[i + lane]];
+    return v;
+}
+
+INLINE void scatter_doubles(double *by_slot, const uint32_t *slots, size_t i, doubles v)
+{
+    if (!slots)
+        DOUBLES_AT(by_slot + i) = v;
+    for (size_t lane = 0; slots && lane < DOUBLES; lane++)
+        by_slot[slots[i + lane]] = v[lane];
+}
+
+INLINE floats gather_floats(const float *by_slot, const uint32_t *slots, size_t i)
+{
+    if (!slots)
+        return FLOATS_AT(by_slot + i);
+    floats v = {0};
+    for (size_t lane = 0; lane < FLOATS; lane++)
+        v[lane] = by_slot[slots[i + lane]];
+    return v;
+}
+
+INLINE void scatter_floats(float *by_slot, const uint32_t *slots, size_t i, floats v)
+{
+    if (!slots)
+        FLOATS_AT(by_slot + i) = v;
+    for (size_t lane = 0; slots && lane < FLOATS; lane++)
+        by_slot[slots[i + lane]] = v[lane];
+}

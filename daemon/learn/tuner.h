@@ -1,0 +1,27 @@
+/* Tunes a step size by descending the loss's gradient with respect to its logarithm. */
+#pragma once
+
+#include "daemon/learn/numeric.h"
+#include "daemon/learn/tune.h"
+
+struct tuner {
+    double step;
+    double slope;    /* summed since the last adjustment */
+    double variance; /* of those sums */
+};
+
+/* Samples between adjustments. */
+enum { TUNER_PERIOD = 8 };
+
+/* Only the slope's size against its own recent sizes counts, so the data's units do not. */
+static inline void tuner_adjust(struct tuner *tuner, double lowest, double highest)
+{
+    double squared = square(tuner->slope);
+    tuner->variance =
+        greater(tuner->variance + TUNE(vrate, 0.05) * (squared - tuner->variance), squared / 4);
+    if (tuner->variance > 0) {
+        double move = -TUNE(meta, 0.15) * tuner->slope / sqrt(tuner->variance);
+        tuner->step = clamp(tuner->step * (2 + move) / (2 - move), lowest, highest);
+    }
+    tuner->slope = 0;
+}

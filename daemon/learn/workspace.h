@@ -1,0 +1,49 @@
+/* Scratch memory for one thread, shared by all its models. Nothing in it outlives a row, except
+ * the slots of a packed batch's columns, which last for a slice. Untouched pages cost nothing. */
+#pragma once
+
+#include "daemon/learn/grid.h"
+#include "daemon/learn/simd/simd.h"
+#include "proto/limits.h"
+
+enum {
+    MOST_HEADS = 3,
+    /* The extra room pads a row, and keeps the arrays from sharing their low address bits. */
+    ROW_ROOM = LIMIT_SPARSE_FEATURES + 5 * ROW_PADDING,
+    CENTRE_ROOM = LIMIT_BUDGET + 3 * CENTRE_BLOCK,
+};
+
+#define ALIGNED _Alignas(VECTOR_BYTES)
+
+struct workspace {
+    const struct simd *simd;
+
+    /* By position in the row. */
+    ALIGNED double values[ROW_ROOM];
+    ALIGNED double z[ROW_ROOM];
+    ALIGNED double direction[ROW_ROOM];
+    ALIGNED float squashed[ROW_ROOM];
+    uint32_t slots[ROW_ROOM];
+    bool slot_taken[ROW_ROOM];
+
+    /* By dimension of the kernel. */
+    ALIGNED float point[LIMIT_KERNEL_FEATURES];
+    ALIGNED float other_point[LIMIT_KERNEL_FEATURES];
+    ALIGNED float metric_gradient[LIMIT_KERNEL_FEATURES];
+
+    /* By centre. */
+    ALIGNED float similarity[CENTRE_ROOM];
+    ALIGNED float kernel_slopes[CENTRE_ROOM];
+    ALIGNED float per_centre[CENTRE_ROOM];
+
+    /* By output, or by head and output. */
+    double scores[LIMIT_CLASSES];
+    double slopes[LIMIT_CLASSES];
+    double probabilities[LIMIT_CLASSES];
+    double head_scores[MOST_HEADS][LIMIT_CLASSES];
+    double head_slopes[MOST_HEADS][LIMIT_CLASSES];
+    float per_head[MOST_HEADS * LIMIT_CLASSES];
+};
+
+struct workspace *workspace_new(const struct simd *simd);
+void workspace_free(struct workspace *work);

@@ -1,0 +1,46 @@
+/* Group commit: one transaction takes all that changed while the one before it was syncing.
+ *
+ * Commits are numbered. A change made now is on disk once the commit whose number
+ * committer_await gives is done. A commit that fails is kept and tried again, since memory has
+ * already learnt what it holds; until it succeeds, committer_check refuses new changes. */
+#pragma once
+
+#include "daemon/models/registry.h"
+#include "daemon/store/writer.h"
+
+struct committer {
+    struct writer writer; /* first, so that its callback can find the rest */
+    struct registry *registry;
+    void (*on_durable)(void *listener, uint64_t commit);
+    void *listener;
+
+    struct entry *changed;
+    struct change *open, *syncing;
+    uint64_t started; /* how many commits */
+    bool due, busy, failing, stopping;
+    struct error failure;
+
+    uv_prepare_t before_sleep;
+    uv_timer_t gather, retry;
+};
+
+bool committer_start(struct committer *committer, uv_loop_t *loop, struct database *database,
+                     struct registry *registry, struct error *error);
+
+/* Checkpoints every model, then lets the loop end. Afterwards `failing` says how that went. */
+void committer_stop(struct committer *committer);
+
+bool committer_check(const struct committer *committer, struct error *error);
+
+/* The entry's ledger has something new. */
+void committer_note(struct committer *committer, struct entry *entry);
+
+/* Erases what is stored for an entry that is about to be removed. False if memory ran out. */
+bool committer_erase(struct committer *committer, struct entry *entry);
+
+/* Hastens the next commit, and gives its number. */
+static inline uint64_t committer_await(struct committer *committer)
+{
+    committer->due = true;
+    return committer->started + 1;
+}

@@ -1,0 +1,105 @@
+#include "daemon/models/ledger.h"
+
+#include "daemon/learn/checkpoint.h"
+#include "proto/pack.h"
+
+enum {
+    /* Below this, writing a checkpoint costs more in pages than it saves. */
+    SMALL_JOURNAL = 16 << 10,
+    LONGEST_REPLAY_NS = 300000000,
+};
+
+void ledger_abandon_journal(struct ledger *ledger)
+{
+    ledger->gap = true;
+    buffer_free(&ledger->snapshot);
+    buffer_free(&ledger->journal);
+}
+
+void ledger_record(struct ledger *ledger, struct text method, struct text params, uint64_t effort)
+{
+    if (ledger->gap)
+        return;
+    size_t before = ledger->journal.size;
+    if (before + params.size > 2 * ledger->checkpoint_size) {
+        ledger_abandon_journal(ledger);
+        return;
+    }
+    pack_text(&ledger->journal, method);
+    buffer_append(&ledger->journal, params.bytes, params.size);
+    ledger->journal_size += ledger->journal.size - before;
+    ledger->replay_effort += effort;
+    if (ledger->journal.failed)
+        ledger_abandon_journal(ledger);
+}
+
+static bool checkpoint_due(const struct ledger *ledger)
+{
+    return ledger->journal_size > SMALL_JOURNAL + 2 * ledger->checkpoint_size ||
+           ledger->replay_effort > LONGEST_REPLAY_NS;
+}
+
+static bool take_checkpoint(struct ledger *ledger, struct model *model, struct buffer *out)
+{
+    if (!buffer_reserve(out, ledger->checkpoint_size) || !checkpoint_save(model, out)) {
+        buffer_free(out);
+        return false;
+    }
+    ledger->checkpoint_size = out->size;
+    ledger->journal_size = ledger->replay_effort = 0;
+    return true;
+}
+
+static bool close_gap(struct ledger *ledger, struct model *model)
+{
+    ledger->gap = ledger->gap && !take_checkpoint(ledger, model, &ledger->snapshot);
+    return !ledger->gap;
+}
+
+bool ledger_settle(struct ledger *ledger, struct model *model)
+{
+    if (checkpoint_due(ledger))
+        ledger_abandon_journal(ledger);
+    return close_gap(ledger, model);
+}
+
+static int64_t add_record(struct ledger *ledger, struct change *change, enum record_kind kind,
+                          int copies, struct buffer *data)
+{
+    int64_t serial = ledger->next_serial;
+    change->records[change->count++] =
+        (struct record){.serial = serial, .kind = kind, .copies = copies, .data = *data};
+    *data = (struct buffer){0};
+    ledger->next_serial += copies;
+    return serial;
+}
+
+struct change *ledger_seal(struct ledger *ledger, const char *name, struct model *model,
+                           bool force_checkpoint)
+{
+    struct change *change = change_new(name);
+    struct buffer checkpoint = {0};
+    if (!change || !close_gap(ledger, model) ||
+        (ledger->journal_size > 0 && (force_checkpoint || checkpoint_due(ledger)) &&
+         !take_checkpoint(ledger, model, &checkpoint))) {
+        changes_free(change);
+        return NULL;
+    }
+    if (ledger->snapshot.size > 0) {
+        change->keep_from = add_record(ledger, change, RECORD_CHECKPOINT, 2, &ledger->snapshot);
+        ledger->checkpoint_serial = change->keep_from + 1;
+    }
+    if (ledger->journal.size > 0)
+        add_record(ledger, change, RECORD_JOURNAL, 1, &ledger->journal);
+    if (checkpoint.size > 0) {
+        change->keep_from = ledger->checkpoint_serial;
+        ledger->checkpoint_serial = add_record(ledger, change, RECORD_CHECKPOINT, 1, &checkpoint);
+    }
+    return change;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    buffer_free(&ledger->snapshot);
+    buffer_free(&ledger->journal);
+}

@@ -1,0 +1,40 @@
+/* What one model has learnt that is not yet on disk, and the cheapest safe way to put it there.
+ *
+ * Calls are journalled while that is smaller than the model; past that, only the model is written.
+ * What is on disk can always lose one record and still give the latest checkpoint: either the one
+ * before it is kept, with the journal between them, or it is stored twice. */
+#pragma once
+
+#include "daemon/learn/model.h"
+#include "daemon/store/database.h"
+
+struct ledger {
+    /* Not yet committed. */
+    bool gap;               /* some changes are in no journal, so a checkpoint must be taken */
+    struct buffer snapshot; /* a checkpoint that closed a gap */
+    struct buffer journal;  /* the calls after it, or after the last commit */
+
+    /* Committed, or on its way. */
+    int64_t next_serial, checkpoint_serial;
+    size_t checkpoint_size;
+
+    /* Since the latest checkpoint. */
+    size_t journal_size;
+    uint64_t replay_effort;
+};
+
+/* Notes a call that has been applied whole. `effort` is its cost in nanoseconds. */
+void ledger_record(struct ledger *ledger, struct text method, struct text params, uint64_t effort);
+
+/* Notes a change that no replay could repeat. */
+void ledger_abandon_journal(struct ledger *ledger);
+
+/* Makes sure that no checkpoint is needed until the next ledger_record. A call that spans several
+ * slices starts with this, so that it reaches the disk whole or not at all. */
+bool ledger_settle(struct ledger *ledger, struct model *model);
+
+/* Hands over all that is not yet committed. If memory runs out, it gives NULL and loses nothing. */
+struct change *ledger_seal(struct ledger *ledger, const char *name, struct model *model,
+                           bool force_checkpoint);
+
+void ledger_free(struct ledger *ledger);

@@ -1,0 +1,122 @@
+#include "daemon/net/listener.h"
+
+#include "daemon/log.h"
+#include "daemon/net/connection.h"
+#include "proto/address.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+#include <utlist.h>
+
+struct listener {
+    union stream socket;
+    uv_timer_t retry;
+    struct server *server;
+    struct listener *next;
+};
+
+/* libuv offers no further client until this one is accepted, so that is tried until it works. */
+static void accept_client(uv_timer_t *retry)
+{
+    struct listener *listener = retry->data;
+    if (!connection_accept(listener->server, &listener->socket.stream))
+        uv_timer_start(retry, accept_client, 100, 0);
+}
+
+static void on_connection(uv_stream_t *socket, int status)
+{
+    if (status == 0)
+        accept_client(&((struct listener *)socket)->retry);
+}
+
+/* A killed daemon leaves its socket behind. Anything else at that path is not ours to remove. */
+static void remove_if_stale(const struct address *address, const char *path)
+{
+    struct stat file;
+    if (lstat(path, &file) != 0 || !S_ISSOCK(file.st_mode))
+        return;
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return;
+    if (connect(probe, (const struct sockaddr *)&address->socket, address->size) != 0 &&
+        errno == ECONNREFUSED)
+        unlink(path);
+    close(probe);
+}
+
+static int bind_to(struct listener *listener, const struct address *address)
+{
+    if (address->socket.ss_family != AF_UNIX) {
+        uv_tcp_init(listener->server->loop, &listener->socket.tcp);
+        return uv_tcp_bind(&listener->socket.tcp, (const struct sockaddr *)&address->socket, 0);
+    }
+    const char *path = ((const struct sockaddr_un *)&address->socket)->sun_path;
+    remove_if_stale(address, path);
+    uv_pipe_init(listener->server->loop, &listener->socket.pipe, 0);
+    return uv_pipe_bind(&listener->socket.pipe, path);
+}
+
+/* Says which port it got, since port 0 asks for any. */
+static void announce(const struct listener *listener, const char *address)
+{
+    struct sockaddr_storage bound;
+    int size = sizeof bound;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    if (listener->socket.handle.type == UV_TCP &&
+        uv_tcp_getsockname(&listener->socket.tcp, (struct sockaddr *)&bound, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&bound, (socklen_t)size, host, sizeof host, port,
+                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) == 0)
+        log_line(LOG_INFO,
+                 bound.ss_family == AF_INET6 ? "listening on [%s]:%s" : "listening on %s:%s", host,
+                 port);
+    else
+        log_line(LOG_INFO, "listening on %s", address);
+}
+
+bool listeners_open(struct server *server, const char *address, struct error *error)
+{
+    struct addresses addresses;
+    if (!address_resolve(address, &addresses, error))
+        return false;
+    size_t opened = 0;
+    int status = 0;
+    for (size_t i = 0; i < addresses.count; i++) {
+        struct listener *listener = calloc(1, sizeof *listener);
+        if (!listener)
+            return FAIL_MEMORY(error);
+        listener->server = server;
+        uv_timer_init(server->loop, &listener->retry);
+        listener->retry.data = listener;
+        LL_PREPEND(server->listeners, listener);
+        status = bind_to(listener, &addresses.each[i]);
+        if (status == 0)
+            status = uv_listen(&listener->socket.stream, SOMAXCONN, on_connection);
+        if (status == UV_EADDRNOTAVAIL || status == UV_EAFNOSUPPORT) /* ::1 without IPv6 */
+            continue;
+        if (status != 0)
+            return FAIL(error, ERROR_BAD_ADDRESS, "%s", uv_strerror(status));
+        announce(listener, address);
+        opened++;
+    }
+    return opened > 0 || FAIL(error, ERROR_BAD_ADDRESS, "%s", uv_strerror(status));
+}
+
+static void on_retry_closed(uv_handle_t *retry)
+{
+    free(retry->data);
+}
+
+static void on_socket_closed(uv_handle_t *socket)
+{
+    uv_close((uv_handle_t *)&((struct listener *)socket)->retry, on_retry_closed);
+}
+
+void listeners_close(struct server *server)
+{
+    for (; server->listeners; server->listeners = server->listeners->next) {
+        uv_timer_stop(&server->listeners->retry);
+        uv_close(&server->listeners->socket.handle, on_socket_closed);
+    }
+}

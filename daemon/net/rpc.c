@@ -1,0 +1,121 @@
+#include "daemon/net/rpc.h"
+
+#include "proto/pack.h"
+#include "proto/value.h"
+
+/* Enough for a usual single sample, so that decoding one allocates nothing. */
+enum { ZONE_BYTES = 2048 };
+
+bool rpc_init(struct rpc *rpc)
+{
+    return msgpack_zone_init(&rpc->zone, ZONE_BYTES);
+}
+
+void rpc_free(struct rpc *rpc)
+{
+    if (rpc->zone.chunk_list.head)
+        msgpack_zone_destroy(&rpc->zone);
+}
+
+static bool is_count(const msgpack_object *value)
+{
+    return value->type == MSGPACK_OBJECT_POSITIVE_INTEGER;
+}
+
+/* A request that is refused for its size is still answered under its id. */
+static void salvage_id(struct rpc *rpc, struct text input)
+{
+    static const char request[] = {(char)0x94, RPC_REQUEST};
+    struct error ignored;
+    struct frame frame = {0};
+    if (input.size <= sizeof request || memcmp(input.bytes, request, sizeof request) != 0)
+        return;
+    input = (struct text){input.bytes + sizeof request, input.size - sizeof request};
+    if (frame_scan(&frame, input, (struct frame_limits){9, 0}, &ignored) != FRAME_WHOLE ||
+        !frame_decode(&input, &rpc->zone, &rpc->id, &ignored) || !is_count(&rpc->id))
+        rpc->id.type = MSGPACK_OBJECT_NIL;
+}
+
+/* Finds the method, which the params follow. NULL if this is no request or notification. */
+static const msgpack_object *open_envelope(struct rpc *rpc, const msgpack_object *message)
+{
+    if (message->type != MSGPACK_OBJECT_ARRAY || message->via.array.size < 3)
+        return NULL;
+    const msgpack_object *parts = message->via.array.ptr;
+    uint32_t size = message->via.array.size;
+    if (!is_count(&parts[0]))
+        return NULL;
+    rpc->is_notification = size == 3 && parts[0].via.u64 == RPC_NOTIFICATION;
+    if (rpc->is_notification)
+        return &parts[1];
+    if (size != 4 || parts[0].via.u64 != RPC_REQUEST || !is_count(&parts[1]))
+        return NULL;
+    rpc->id = parts[1];
+    return &parts[2];
+}
+
+enum rpc_reading rpc_read(struct rpc *rpc, struct text input, struct call *call)
+{
+    rpc->id.type = MSGPACK_OBJECT_NIL;
+    rpc->is_notification = false;
+    enum frame_state state = frame_scan(&rpc->frame, input, FRAME_REQUEST_LIMITS, &call->error);
+    if (state == FRAME_PARTIAL)
+        return RPC_PARTIAL;
+
+    msgpack_object message;
+    struct text whole = {input.bytes, rpc->frame.size};
+    if (state == FRAME_BROKEN || !frame_decode(&whole, &rpc->zone, &message, &call->error)) {
+        salvage_id(rpc, input);
+        return RPC_BROKEN;
+    }
+    const msgpack_object *method = open_envelope(rpc, &message);
+    if (!method) {
+        error_set(&call->error, ERROR_BAD_MESSAGE,
+                  "this port speaks MessagePack-RPC: send [0, id, method, params] or "
+                  "[2, method, params], not %s",
+                  DESCRIBE(&message));
+        return RPC_BROKEN;
+    }
+    if (method->type != MSGPACK_OBJECT_STR) {
+        error_set(&call->error, ERROR_BAD_REQUEST, "the method is %s; it must be a string",
+                  DESCRIBE(method));
+        return RPC_REFUSED;
+    }
+    struct text name = value_text(method), params = {name.bytes + name.size, 0};
+    params.size = (size_t)(whole.bytes - params.bytes);
+    return call_begin(call, name, method + 1, params) ? RPC_BEGUN : RPC_REFUSED;
+}
+
+size_t rpc_finish(struct rpc *rpc)
+{
+    size_t size = rpc->frame.size;
+    frame_reset(&rpc->frame);
+    msgpack_zone_clear(&rpc->zone);
+    return size;
+}
+
+static void pack_envelope(const struct rpc *rpc, struct buffer *out)
+{
+    pack_array(out, 4);
+    pack_count(out, RPC_REPLY);
+    if (is_count(&rpc->id))
+        pack_count(out, rpc->id.via.u64);
+    else
+        pack_nil(out);
+}
+
+void rpc_pack_result(const struct rpc *rpc, const struct buffer *result, struct buffer *out)
+{
+    pack_envelope(rpc, out);
+    pack_nil(out);
+    buffer_append(out, result->bytes, result->size);
+    out->failed |= result->failed;
+}
+
+void rpc_pack_error(const struct rpc *rpc, const struct error *error, struct buffer *out)
+{
+    pack_envelope(rpc, out);
+    pack_map(out, 2);
+    pack_error_fields(out, error);
+    pack_nil(out);
+}

@@ -1,0 +1,38 @@
+/* The listeners, and what their connections share: turns on the loop and news of commits. */
+#pragma once
+
+#include "daemon/api/call.h"
+
+union stream {
+    uv_handle_t handle;
+    uv_stream_t stream;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+};
+
+struct server {
+    uv_loop_t *loop;
+    struct service *service;
+    struct listener *listeners;
+
+    struct connection *all;
+    struct connection *runnable; /* they have work left, and wait for their next turn */
+    struct connection *holding;  /* they have replies that wait for a commit */
+    size_t connection_count, most_connections;
+
+    uv_idle_t turns;
+    uv_check_t round_end;
+    uint64_t round;       /* of the loop */
+    uint64_t quiet_until; /* no warning about clients is logged before this time */
+    bool stopping;
+};
+
+void server_start(struct server *server, uv_loop_t *loop, struct service *service);
+
+/* Finishes the calls under way and sends their replies, then stops the committer. */
+void server_stop(struct server *server);
+
+/* For connections. */
+void server_run_turns(struct server *server);
+void server_connection_closed(struct server *server);
+void server_warn(struct server *server, const char *what, const struct error *error);

@@ -1,0 +1,67 @@
+#include "proto/address.h"
+
+#include "proto/text.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/un.h>
+
+static void add(struct addresses *found, const void *socket, socklen_t size)
+{
+    struct address address = {.size = size};
+    memcpy(&address.socket, socket, size);
+    for (size_t i = 0; i < found->count; i++)
+        if (memcmp(&found->each[i].socket, socket, size) == 0)
+            return;
+    if (found->count < COUNT_OF(found->each))
+        found->each[found->count++] = address;
+}
+
+static bool resolve_path(const char *path, struct addresses *found, struct error *error)
+{
+    struct sockaddr_un socket = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof socket.sun_path)
+        return FAIL(error, ERROR_BAD_ADDRESS, "a socket's path may be %zu bytes long",
+                    sizeof socket.sun_path - 1);
+    memcpy(socket.sun_path, path, strlen(path));
+    add(found, &socket, sizeof socket);
+    return true;
+}
+
+static bool is_number(const char *text)
+{
+    return text[strspn(text, "0123456789")] == '\0';
+}
+
+static bool resolve_host(struct text host, const char *port, struct addresses *found,
+                         struct error *error)
+{
+    if (host.size == 0 || !*port || !is_number(port) || strtoul(port, NULL, 10) > 65535)
+        return FAIL(error, ERROR_BAD_ADDRESS,
+                    "an address is HOST:PORT, with a port up to 65535, or a socket's path");
+    if (host.bytes[0] == '[' && host.bytes[host.size - 1] == ']')
+        host = (struct text){host.bytes + 1, host.size - 2};
+    char name[NI_MAXHOST];
+    snprintf(name, sizeof name, "%.*s", (int)host.size, host.bytes);
+
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *results;
+    int status = getaddrinfo(name, port, &hints, &results);
+    if (status != 0)
+        return FAIL(error, ERROR_BAD_ADDRESS, "host %s: %s", QUOTE(host), gai_strerror(status));
+    for (const struct addrinfo *result = results; result; result = result->ai_next)
+        add(found, result->ai_addr, result->ai_addrlen);
+    freeaddrinfo(results);
+    return true;
+}
+
+bool address_resolve(const char *text, struct addresses *found, struct error *error)
+{
+    const char *colon = strrchr(text, ':');
+    found->count = 0;
+    if (is_number(text)) /* a bare port, which must not become a file's name */
+        return resolve_host(text_of(""), text, found, error);
+    if (!colon || strchr(text, '/'))
+        return resolve_path(text, found, error);
+    return resolve_host((struct text){text, (size_t)(colon - text)}, colon + 1, found, error);
+}

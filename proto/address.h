@@ -1,0 +1,20 @@
+/* HOST:PORT, [IPv6]:PORT, or the path of a Unix socket. */
+#pragma once
+
+#include "proto/errors.h"
+
+#include <stddef.h>
+#include <sys/socket.h>
+
+struct address {
+    struct sockaddr_storage socket;
+    socklen_t size;
+};
+
+/* A host name can stand for several, as localhost does. */
+struct addresses {
+    struct address each[8];
+    size_t count;
+};
+
+bool address_resolve(const char *text, struct addresses *found, struct error *error);

@@ -1,0 +1,49 @@
+/* Borrowed bytes, and the one way to show a user's text inside a message. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct text {
+    const char *bytes;
+    size_t size;
+};
+
+#define TEXT(literal)                  \
+    {                                  \
+        (literal), sizeof(literal) - 1 \
+    }
+
+static inline struct text text_of(const char *string)
+{
+    return (struct text){string, strlen(string)};
+}
+
+static inline bool text_equal(struct text a, struct text b)
+{
+    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+static inline bool text_is(struct text text, const char *string)
+{
+    return text_equal(text, text_of(string));
+}
+
+int text_compare(struct text a, struct text b);
+bool text_is_utf8(struct text text);
+bool text_is_printable(struct text text);
+
+/* Writes the first character of `text`, escaped unless it is printable, and steps past it. */
+enum { TEXT_CHARACTER_SIZE = 12 };
+void text_show_next(struct text *text, char shown[TEXT_CHARACTER_SIZE]);
+
+struct quoted {
+    char string[96];
+};
+
+/* In quotes, shortened and escaped: safe for a log, a terminal or a reply. */
+struct quoted text_quote(struct text text);
+#define QUOTE(text) (text_quote(text).string)

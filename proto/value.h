@@ -1,0 +1,32 @@
+/* Reads decoded MessagePack values. */
+#pragma once
+
+#include "proto/text.h"
+
+#include <msgpack.h>
+
+/* For a string or a bin. */
+static inline struct text value_text(const msgpack_object *value)
+{
+    return (struct text){value->via.str.ptr, value->via.str.size};
+}
+
+static inline bool value_number(const msgpack_object *value, double *number)
+{
+    if (value->type == MSGPACK_OBJECT_FLOAT64 || value->type == MSGPACK_OBJECT_FLOAT32)
+        *number = value->via.f64;
+    else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        *number = (double)value->via.u64;
+    else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        *number = (double)value->via.i64;
+    else
+        return false;
+    return true;
+}
+
+/* NULL unless `map` is a map with that key. */
+const msgpack_object *value_find(const msgpack_object *map, const char *key);
+
+/* For a message: 1.5, 'red', true, nil, an array. */
+struct quoted value_describe(const msgpack_object *value);
+#define DESCRIBE(value) (value_describe(value).string)
