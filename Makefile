@@ -7,6 +7,7 @@
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O3 -g
+LTO ?= $(if $(SANITIZE),,-flto=auto)
 OBJCOPY ?= objcopy
 JOBS ?= $(shell nproc)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
@@ -20,7 +21,7 @@ LEARNCTL_LIBS = $(shell pkg-config --libs jansson) -lcsv $(PROTO_LIBS)
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+LINK = $(CC) $(LTO) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 # The vector kernels are compiled once for each target, and one is chosen at start-up.
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
@@ -71,10 +72,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(SERVER) $(LEARN)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -lcmocka $(DAEMON_LIBS)
 
-$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(LIBRARY) $(PROTO)
-	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(PROTO_LIBS)
-
+$(SERVER) $(LEARN): COMPILE += $(LTO)
 $(LIBRARY) $(PROTO): COMPILE += -fPIC -fno-semantic-interposition
 
 $(BUILD)/obj/%.o: %.c | libraries
@@ -102,7 +100,7 @@ test:
 
 bench:
 	@.ci/packages install build test bench
-	@$(MAKE) -s -j$(JOBS) all $(BUILD)/bench/load
+	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')

@@ -22,9 +22,9 @@ static void pack_probabilities(const struct model *model, const double *probabil
                                struct buffer *out)
 {
     pack_map(out, model->classes.count);
-    for (uint32_t class = 0; class < model->classes.count; class ++) {
-        classes_pack(&model->classes, class, out);
-        pack_number(out, probabilities[class]);
+    for (uint32_t k = 0; k < model->classes.count; k++) {
+        classes_pack(&model->classes, k, out);
+        pack_number(out, probabilities[k]);
     }
 }
 

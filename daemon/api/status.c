@@ -38,8 +38,8 @@ static void pack_classes(const struct model *model, struct buffer *out)
 {
     pack_string(out, "classes");
     pack_array(out, model->classes.count);
-    for (uint32_t class = 0; class < model->classes.count; class ++)
-        classes_pack(&model->classes, class, out);
+    for (uint32_t k = 0; k < model->classes.count; k++)
+        classes_pack(&model->classes, k, out);
 }
 
 enum progress method_status(struct call *call)

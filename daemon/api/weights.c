@@ -24,9 +24,9 @@ static void pack_weight(const struct model *model, uint32_t slot, struct buffer 
         return;
     }
     pack_map(out, model->classes.count);
-    for (uint32_t class = 0; class < model->classes.count; class ++) {
-        classes_pack(&model->classes, class, out);
-        pack_number(out, value_of(model, class, slot));
+    for (uint32_t k = 0; k < model->classes.count; k++) {
+        classes_pack(&model->classes, k, out);
+        pack_number(out, value_of(model, k, slot));
     }
 }
 

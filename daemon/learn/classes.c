@@ -115,6 +115,6 @@ static bool well_formed(struct text name)
 void classes_archive(struct names *classes, struct archive *archive)
 {
     names_archive(classes, LIMIT_CLASSES, archive);
-    for (uint32_t class = 0; class < classes->count && archive_loading(archive); class ++)
-        archive_expect(archive, well_formed(names_get(classes, class)));
+    for (uint32_t k = 0; k < classes->count && archive_loading(archive); k++)
+        archive_expect(archive, well_formed(names_get(classes, k)));
 }

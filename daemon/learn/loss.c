@@ -74,12 +74,12 @@ static void softmax(const double *scores, uint32_t outputs, double sharpness, do
         return;
     }
     double top = scores[0], sum = 0;
-    for (uint32_t class = 1; class < outputs; class ++)
-        top = greater(top, scores[class]);
-    for (uint32_t class = 0; class < outputs; class ++)
-        sum += shares[class] = exp(sharpness * (scores[class] - top));
-    for (uint32_t class = 0; class < outputs; class ++)
-        shares[class] /= sum;
+    for (uint32_t k = 1; k < outputs; k++)
+        top = greater(top, scores[k]);
+    for (uint32_t k = 0; k < outputs; k++)
+        sum += shares[k] = exp(sharpness * (scores[k] - top));
+    for (uint32_t k = 0; k < outputs; k++)
+        shares[k] /= sum;
 }
 
 double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,
@@ -94,8 +94,8 @@ double loss_slopes(const struct options *options, const struct lesson *lesson, c
             slopes[lesson->class] -= 1;
         return LOGISTIC_ROOM;
     case LOSS_SQUARED:
-        for (uint32_t class = 0; class < outputs; class ++)
-            slopes[class] = scores[class] - (class == lesson->class ? 1 : -1);
+        for (uint32_t k = 0; k < outputs; k++)
+            slopes[k] = scores[k] - (k == lesson->class ? 1 : -1);
         return 1;
     default:
         return margin_slopes(options->loss, lesson->class, scores, outputs, slopes);

@@ -122,8 +122,8 @@ static uint32_t likeliest_class(const struct model *model, struct workspace *wor
         return NO_NAME;
     loss_probabilities(&model->options, work->scores, model->classes.count, work->probabilities);
     uint32_t best = 0;
-    for (uint32_t class = 1; class < model->classes.count; class ++)
-        best = work->probabilities[class] > work->probabilities[best] ? class : best;
+    for (uint32_t k = 1; k < model->classes.count; k++)
+        best = work->probabilities[k] > work->probabilities[best] ? k : best;
     return best;
 }
 
@@ -199,12 +199,10 @@ static bool observe_features(struct model *model, const struct row *row, struct 
     return changed;
 }
 
-static bool observe_label(struct model *model, double label, struct workspace *work)
+static bool observe_label(struct model *model, double label)
 {
-    ALIGNED double values[] = {label, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     struct rescale change;
-    if (!work->simd->observe(&(struct row){.count = 1, .values = values}, &model->label.scaling) ||
-        !scaler_review(&model->label, 0, label, &change))
+    if (!scaler_observe(&model->label, label) || !scaler_review(&model->label, 0, label, &change))
         return false;
     if (change.narrowed) { /* what was learnt on a glitch's scale is worthless */
         change.gain = change.shift = 0;
@@ -272,7 +270,7 @@ static bool teach(struct model *model, struct sample *sample, double label, stru
     if (model->options.scale)
         changed |= observe_features(model, &sample->row, work);
     if (scales_label(model))
-        changed |= observe_label(model, label, work);
+        changed |= observe_label(model, label);
     if (changed)
         evaluate(model, &sample->row, work);
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/learn/grid.h"
+#include "daemon/learn/numeric.h"
 #include "daemon/learn/simd/simd.h"
 
 /* For the same raw value, z after = gain * z before + shift. */
@@ -32,6 +33,19 @@ bool scaler_reserve(struct scaler *scaler, uint32_t slots);
 /* To be called for each value of a row for which simd->observe was true. Returns whether the
  * slot's standardisation changed. */
 bool scaler_review(struct scaler *scaler, uint32_t slot, double value, struct rescale *change);
+
+/* For a scaler of one slot: simd->observe, without the cost of filling a vector. */
+static inline bool scaler_observe(struct scaler *scaler, double value)
+{
+    const struct scaling *scaling = &scaler->scaling;
+    if (value == scaling->absent)
+        return false;
+    double deviation = value - *scaling->mean;
+    double bounded = clamp(deviation, -*scaling->bound, *scaling->bound);
+    *scaling->sum += bounded;
+    *scaling->squares += square(bounded);
+    return --*scaling->left <= 0 || bounded != deviation;
+}
 
 void scaler_archive(struct scaler *scaler, uint32_t slots, struct archive *archive);
 void scaler_free(struct scaler *scaler);

@@ -6,18 +6,26 @@
 /* Returns false if a value is infinite. Pads `values` with NaN. */
 static bool widen(const char *packed, uint32_t count, double *values)
 {
-    doubles infinite = {0};
-    EACH_VECTOR (i, count, DOUBLES) {
-        half_floats narrow = NAN - (half_floats){0};
-        if (i + DOUBLES <= count)
-            memcpy(&narrow, packed + i * sizeof(float), sizeof narrow);
-        else
-            memcpy(&narrow, packed + i * sizeof(float), (count - i) * sizeof(float));
-        doubles wide = __builtin_convertvector(narrow, doubles);
-        infinite += where(wide * wide == INFINITY, doubles_of(1));
-        DOUBLES_AT(values + i) = wide;
+    double_bits infinite = {0};
+    size_t whole = count - count % DOUBLES;
+    EACH_VECTOR (i, whole, DOUBLES) {
+        half_floats narrow;
+        memcpy(&narrow, packed + i * sizeof(float), sizeof narrow);
+        doubles wide = DOUBLES_AT(values + i) = widen_floats(narrow);
+        infinite |= wide * wide == INFINITY;
     }
-    return sum_doubles(infinite) == 0;
+    if (whole < count) {
+        half_floats narrow;
+        for (size_t lane = 0; lane < DOUBLES; lane++) {
+            float value = NAN;
+            if (whole + lane < count)
+                memcpy(&value, packed + (whole + lane) * sizeof value, sizeof value);
+            narrow[lane] = value;
+        }
+        doubles wide = DOUBLES_AT(values + whole) = widen_floats(narrow);
+        infinite |= wide * wide == INFINITY;
+    }
+    return !any(infinite);
 }
 
 INLINE double_bits is_number(doubles x)
@@ -56,7 +64,7 @@ static bool observe(const struct row *row, const struct scaling *scaling)
 {
     const struct row r = *row;
     const struct scaling s = *scaling;
-    doubles due = {0};
+    double_bits due = {0};
     EACH_VECTOR (i, r.count, DOUBLES) {
         doubles x = DOUBLES_AT(r.values + i);
         double_bits present = is_number(x) & (x != s.absent);
@@ -65,9 +73,9 @@ static bool observe(const struct row *row, const struct scaling *scaling)
         accumulate(s.sum, r.slots, i, bounded);
         accumulate(s.squares, r.slots, i, bounded * bounded);
         doubles left = accumulate(s.left, r.slots, i, where(present, doubles_of(-1)));
-        due += where((present & (left <= 0)) | (bounded != deviation), doubles_of(1));
+        due |= (present & (left <= 0)) | (bounded != deviation);
     }
-    return sum_doubles(due) > 0;
+    return any(due);
 }
 
 /* Tames heavy tails: linear near zero and logarithmic far out. Pads `squashed` with zeros. */

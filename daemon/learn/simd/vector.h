@@ -68,6 +68,26 @@ INLINE doubles choose_doubles(double_bits mask, doubles yes, doubles no)
     return (doubles)((mask & (double_bits)yes) | (~mask & (double_bits)no));
 }
 
+INLINE bool any(double_bits mask)
+{
+#if defined(TARGET_avx512)
+    return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask);
+#elif defined(TARGET_avx2)
+    return _mm256_movemask_pd((__m256d)mask);
+#else
+    return mask[0] | mask[1];
+#endif
+}
+
+INLINE doubles widen_floats(half_floats narrow)
+{
+#if defined(TARGET_avx512)
+    return _mm512_cvtps_pd(narrow); /* GCC would convert it in two halves */
+#else
+    return __builtin_convertvector(narrow, doubles);
+#endif
+}
+
 /* Zero where the mask is not set. */
 INLINE doubles where(double_bits mask, doubles value)
 {
