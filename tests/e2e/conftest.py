@@ -1,5 +1,5 @@
 import pytest
-from harness import SHARED, Daemon
+from harness import MODELS, SHARED, Daemon
 
 
 @pytest.fixture
@@ -20,3 +20,22 @@ def streams():
     if not folder.is_dir():
         pytest.skip(f"the public data streams are not in {folder}")
     return folder
+
+
+@pytest.fixture(params=MODELS)
+def options(request):
+    """Runs a test once for each kind of model."""
+    return MODELS[request.param]
+
+
+@pytest.fixture
+def bystander(daemon):
+    """A trained model named `pump`, which must be the same after the test."""
+    rows = [{"rpm": 900 + 10 * i, "valve": "open" if i % 3 else "shut"} for i in range(20)]
+    with daemon.connect() as client:
+        client.call("create", model="pump", task="regress")
+        client.call("learn", model="pump", rows=rows, labels=list(range(20)))
+        before = client.fingerprint("pump", rows)
+    yield
+    with daemon.connect() as client:
+        assert client.fingerprint("pump", rows) == before

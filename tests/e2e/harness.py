@@ -1,14 +1,19 @@
 """A daemon on loopback, and a client for it that shares no code with ours."""
 
 import os
+import random
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgpack
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("LEARND_BUILD", "build")
@@ -25,6 +30,24 @@ class RpcError(Exception):
 
 def request(number, method, **params):
     return msgpack.packb([0, number, method, [params]])
+
+
+def notification(method, **params):
+    return msgpack.packb([2, method, [params]])
+
+
+def floats(values):
+    """The packed form of rows, labels or weights."""
+    return np.asarray(values, "<f4").tobytes()
+
+
+def until(condition):
+    """Polls until `condition` gives something true, and returns that."""
+    deadline = time.monotonic() + PATIENCE
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "the awaited state never came"
+        time.sleep(0.002)
+    return outcome
 
 
 class Client:
@@ -68,6 +91,33 @@ class Client:
             raise RpcError(**error)
         return result
 
+    def refusal(self, method, **params):
+        """The error of a call that must fail."""
+        try:
+            result = self.call(method, **params)
+        except RpcError as error:
+            return error
+        raise AssertionError(f"{method} succeeded: {result}")
+
+    def remaining(self):
+        """Every reply up to the end of the connection."""
+        return list(iter(self.receive, None))
+
+    def finish(self, data=b""):
+        """Sends `data` and half-closes, reading meanwhile. Returns every reply."""
+        with ThreadPoolExecutor(1) as reader:
+            replies = reader.submit(self.remaining)
+            self.socket.sendall(data)
+            self.socket.shutdown(socket.SHUT_WR)
+            return replies.result()
+
+    def seen(self, model):
+        return self.call("status", model=model)["seen"]
+
+    def fingerprint(self, model, rows):
+        """What a caller can tell of a model: its status, and its answers for `rows`."""
+        return self.call("status", model=model), self.call("predict", model=model, rows=rows)
+
 
 class Daemon:
     """Keeps its state and log in `folder`. Each start takes a new free port."""
@@ -109,3 +159,92 @@ class Daemon:
     def kill(self):
         self.process.kill()
         assert self.process.wait(PATIENCE) == -signal.SIGKILL, self.log()
+
+    def crash_and_restart(self):
+        self.kill()
+        self.start()
+
+    @contextmanager
+    def paused(self):
+        """Whatever is sent meanwhile, it finds all at once."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def call(self, method, **params):
+        """One call, on a connection of its own."""
+        with self.connect() as client:
+            return client.call(method, **params)
+
+    def memory(self, measure="VmRSS"):
+        """In bytes. VmHWM is the peak of VmRSS, and VmPeak that of the address space."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(re.search(rf"{measure}:\s*(\d+)", status)[1])
+
+    def descriptors(self):
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
+
+
+def run_daemon(*arguments, **popen):
+    """For a daemon that ends by itself."""
+    command = [BUILD / "learnd", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **popen)
+
+
+def query(daemon, sql, *parameters):
+    """Reads or edits the database of a daemon that is not running."""
+    with closing(sqlite3.connect(daemon.state / "learnd.db", isolation_level=None)) as database:
+        return database.execute(sql, parameters).fetchall()
+
+
+# Every rule for both tasks, and each option that gives a model state of another kind.
+MODELS = {
+    "sgd": dict(task="regress", budget=48),
+    "sgd-classes": dict(task="classify", budget=48),
+    "gaussian": dict(task="regress", kernel="gaussian", budget=48),
+    "textbook": dict(task="classify", kernel="laplace", step=0.3, scale=False, bias=False),
+    "linear": dict(task="regress", kernel="linear"),
+    "kaczmarz": dict(task="regress", rule="kaczmarz"),
+    "kaczmarz-classes": dict(task="classify", rule="kaczmarz"),
+    "replay": dict(task="regress", rule="kaczmarz", replay=3, budget=32),
+    "bregman": dict(task="regress", rule="bregman"),
+    "bregman-classes": dict(task="classify", rule="bregman"),
+    "sparse": dict(task="regress", rule="bregman", sparse=True),
+    "sparse-sgd": dict(task="classify", sparse=True, budget=48),
+}
+
+
+def numeric_samples(task, count, columns=5, seed=0):
+    """Rows and labels as lists, which float32 holds exactly. A third class comes halfway."""
+    generator = np.random.default_rng(seed)
+    z = generator.normal(size=(count, columns))
+    labels = 3 * z[:, 0] - z[:, 1] + np.sin(2 * z[:, 2]) + generator.normal(0, 0.1, count)
+    rows = (z * np.geomspace(0.1, 30, columns) + np.arange(columns)).astype("f4").tolist()
+    if task == "regress":
+        return rows, (labels + 10).astype("f4").tolist()
+    return rows, np.where((labels > 3) & (np.arange(count) > count / 2), 2, labels > 0).tolist()
+
+
+def mixed_samples(task, count, seed=0):
+    """Named rows with gaps, flags, and categories and features that keep arriving."""
+    chance = random.Random(seed)
+    numbers, labels = numeric_samples(task, count, seed=seed)
+    rows = [dict(zip("abcde", row)) for row in numbers]
+    for i, row in enumerate(rows):
+        row["site"] = f"site {chance.randrange(2 + 8 * i // count)}"
+        row["open"] = chance.choice([True, False, None])
+        row[f"word {chance.randrange(1 + 20 * i // count)}"] = 1
+        row.pop(chance.choice("cdexyz"), None)
+    return rows, labels
+
+
+def start_long_batch(daemon, client, model, rows=500 if SANITIZED else 5000):
+    """Creates a model that learns slowly and sets it to work. Returns the count of rows."""
+    x = np.random.default_rng(0).normal(size=(rows, 8))
+    client.call("create", model=model, task="regress", rule="kaczmarz", replay=1000)
+    client.send("learn", model=model, rows=floats(x), columns=8, labels=floats(x.sum(axis=1)))
+    until(lambda: daemon.call("status", model=model)["seen"] > 0)
+    return rows

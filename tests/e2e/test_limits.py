@@ -1,0 +1,150 @@
+"""The limits in docs/protocol.md, from both sides."""
+
+import math
+
+import msgpack
+import numpy as np
+import pytest
+from harness import floats, notification, request
+
+LINEAR = dict(task="regress", rule="kaczmarz")
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else 0
+
+
+def ping_with(packed):
+    """Of 7 values and 3 levels, around one packed value under an unknown key."""
+    return request(5, "ping", padding=None)[:-1] + packed
+
+
+def of_bytes(size):
+    return ping_with(msgpack.packb(bytes(size - len(ping_with(b"")) - 5)))
+
+
+def of_values(count):
+    return ping_with(b"\xdd" + (count - 7).to_bytes(4, "big") + bytes(count - 7))
+
+
+def of_depth(depth):
+    return ping_with(msgpack.packb(nested(depth - 3)))
+
+
+def refusals(client, **samples):
+    return [row["code"] for row in client.call("learn", model="m", **samples)["refused"]]
+
+
+@pytest.mark.parametrize(
+    "message, limit, cause",
+    [(of_bytes, 64 << 20, "64 MiB"), (of_values, 8 << 20, "8388608"), (of_depth, 16, "16 deep")],
+)
+def test_size_of_a_message(client, message, limit, cause):
+    client.socket.sendall(message(limit))
+    assert client.receive()[2]["code"] == "unknown_key"
+    [(_, number, error, _)] = client.finish(message(limit + 1) + request(6, "ping"))
+    assert (number, error["code"]) == (5, "limit_exceeded") and cause in error["message"]
+
+
+def test_rows_in_a_request(client):
+    client.call("create", model="m", **LINEAR)
+    column = floats(np.arange(2**20 + 1) % 7)
+    error = client.refusal("learn", model="m", rows=column, columns=1, labels=column)
+    assert error.code == "limit_exceeded" and "1048576" in error.message
+    assert refusals(client, rows=column[4:], columns=1, labels=column[4:]) == []
+    assert client.seen("m") == 2**20
+
+
+def test_length_of_a_models_name(client):
+    client.call("create", model="m" * 255, task="regress")
+    assert client.refusal("create", model="é" * 128, task="regress").code == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        lambda text: dict(x={text: 1}, y=1),
+        lambda text: dict(x={"a": text}, y=1),
+        lambda text: dict(x={text: text}, y=1),
+        lambda text: dict(x={"a": 1}, y=text),
+    ],
+    ids=["feature", "category", "both", "class"],
+)
+def test_length_of_a_name(client, sample):
+    client.call("create", model="m", task="classify")
+    assert refusals(client, **sample("n" * 1024)) == []
+    assert refusals(client, **sample("n" * 1025)) == ["limit_exceeded"]
+
+
+@pytest.mark.parametrize(
+    "sample, limit, code",
+    [
+        (lambda value: dict(x=[value], y=1), 1e100, "bad_feature"),
+        (lambda value: dict(x=[-value], y=1), 1e100, "bad_feature"),
+        (lambda value: dict(x=[1], y=value), 1e18, "bad_label"),
+        (lambda value: dict(x=[1], y=-value), 1e18, "bad_label"),
+        (lambda value: dict(x=[1], y=1, weight=value), 1e18, "bad_weight"),
+    ],
+)
+def test_magnitude_of_a_number(client, sample, limit, code):
+    client.call("create", model="m", task="regress")
+    assert refusals(client, **sample(limit)) == []
+    assert refusals(client, **sample(math.nextafter(limit, math.inf))) == [code]
+    assert math.isfinite(client.call("predict", model="m", x=[1])["y"])
+
+
+@pytest.mark.parametrize(
+    "options, limit",
+    [
+        (LINEAR, 65536),
+        (dict(task="regress"), 65536),
+        (dict(task="regress", kernel="laplace"), 4096),
+    ],
+)
+def test_features_of_a_row_and_of_a_model(client, options, limit):
+    client.call("create", model="m", **options)
+    assert refusals(client, x=[1] * (limit + 1), y=1) == ["limit_exceeded"]
+    assert refusals(client, x=[1] * limit, y=1) == []
+    assert refusals(client, x={0: 2, "one too many": 1}, y=2) == []
+    status = client.call("status", model="m")
+    assert (status["seen"], status["features"], status["overflow"]) == (2, limit, 1)
+
+
+def test_features_of_a_sparse_row(client):
+    client.call("create", model="m", sparse=True, **LINEAR)
+    assert refusals(client, x=[1] * (2**20 + 1), y=1) == ["limit_exceeded"]
+    assert client.call("predict", model="m", x=[1] * 2**20)["seen"] == 0
+
+
+def test_categories_of_a_feature(client):
+    client.call("create", model="m", **LINEAR)
+    rows = [{"user": str(i)} for i in range(16384 + 3)]
+    assert refusals(client, rows=rows, labels=[1] * len(rows)) == []
+    status = client.call("status", model="m")
+    assert (status["features"], status["overflow"]) == (1 + 16384, 3)
+
+
+def test_classes(client):
+    client.call("create", model="m", task="classify", rule="kaczmarz")
+    assert refusals(client, rows=[[1]] * 1024, labels=list(range(1024))) == []
+    assert refusals(client, rows=[[1]] * 2, labels=[1024, 0]) == ["limit_exceeded"]
+
+
+def test_features_times_classes(daemon, client):
+    client.call("create", model="m", task="classify", rule="kaczmarz")
+    assert refusals(client, rows=[[1]] * 128, labels=list(range(128))) == []
+    client.socket.sendall(  # unanswered, so as not to wait for so large a model to be saved
+        notification("learn", model="m", x=[1] * 65536, y=0)
+        + notification("learn", model="m", x=[], y=128)
+    )
+    status = client.call("status", model="m")
+    assert (status["features"], status["overflow"], len(status["classes"])) == (65536, 0, 128)
+    daemon.kill()
+
+
+def test_probabilities_in_a_reply(client):
+    client.call("create", model="m", task="classify", rule="kaczmarz")
+    assert refusals(client, rows=[[1]] * 64, labels=[f"{i:1024}" for i in range(64)]) == []
+    assert len(client.call("predict", model="m", rows=[[1]] * 1000)["y"]) == 1000
+    error = client.refusal("predict", model="m", rows=[[1]] * 1024)
+    assert error.code == "limit_exceeded" and "64 MiB" in error.message
