@@ -123,7 +123,7 @@ static bool begin_call(struct connection *connection)
         return false;
     struct text unread = {connection->input.bytes + connection->consumed,
                           connection->input.size - connection->consumed};
-    switch (rpc_read(&connection->rpc, unread, call)) {
+    switch (rpc_read(&connection->rpc, unread, connection->input_ended, call)) {
     case RPC_BEGUN:
         connection->activity = CALLING;
         return true;
@@ -132,10 +132,7 @@ static bool begin_call(struct connection *connection)
         end_call(connection, false);
         return true;
     case RPC_PARTIAL:
-        if (!connection->input_ended)
-            return false;
-        error_set(&call->error, ERROR_BAD_MESSAGE, "the input ended in the middle of a message");
-        break;
+        return false;
     case RPC_BROKEN:
         break;
     }

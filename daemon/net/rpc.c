@@ -22,7 +22,7 @@ static bool is_count(const msgpack_object *value)
     return value->type == MSGPACK_OBJECT_POSITIVE_INTEGER;
 }
 
-/* A request that is refused for its size is still answered under its id. */
+/* A request that cannot be decoded is still answered under its id. */
 static void salvage_id(struct rpc *rpc, struct text input)
 {
     static const char request[] = {(char)0x94, RPC_REQUEST};
@@ -54,17 +54,17 @@ static const msgpack_object *open_envelope(struct rpc *rpc, const msgpack_object
     return &parts[2];
 }
 
-enum rpc_reading rpc_read(struct rpc *rpc, struct text input, struct call *call)
+enum rpc_reading rpc_read(struct rpc *rpc, struct text input, bool ended, struct call *call)
 {
-    rpc->id.type = MSGPACK_OBJECT_NIL;
-    rpc->is_notification = false;
     enum frame_state state = frame_scan(&rpc->frame, input, FRAME_REQUEST_LIMITS, &call->error);
-    if (state == FRAME_PARTIAL)
+    if (state == FRAME_PARTIAL && !ended)
         return RPC_PARTIAL;
+    if (state == FRAME_PARTIAL)
+        error_set(&call->error, ERROR_BAD_MESSAGE, "the input ended in the middle of a message");
 
     msgpack_object message;
     struct text whole = {input.bytes, rpc->frame.size};
-    if (state == FRAME_BROKEN || !frame_decode(&whole, &rpc->zone, &message, &call->error)) {
+    if (state != FRAME_WHOLE || !frame_decode(&whole, &rpc->zone, &message, &call->error)) {
         salvage_id(rpc, input);
         return RPC_BROKEN;
     }
@@ -89,6 +89,8 @@ enum rpc_reading rpc_read(struct rpc *rpc, struct text input, struct call *call)
 size_t rpc_finish(struct rpc *rpc)
 {
     size_t size = rpc->frame.size;
+    rpc->id.type = MSGPACK_OBJECT_NIL;
+    rpc->is_notification = false;
     frame_reset(&rpc->frame);
     msgpack_zone_clear(&rpc->zone);
     return size;

@@ -21,8 +21,8 @@ enum rpc_reading {
 bool rpc_init(struct rpc *rpc);
 void rpc_free(struct rpc *rpc);
 
-/* Reads the message at the start of `input`. */
-enum rpc_reading rpc_read(struct rpc *rpc, struct text input, struct call *call);
+/* Reads the message at the start of `input`. With `ended`, no more input will come. */
+enum rpc_reading rpc_read(struct rpc *rpc, struct text input, bool ended, struct call *call);
 
 /* Lets go of that message, and returns its size. */
 size_t rpc_finish(struct rpc *rpc);

@@ -103,6 +103,11 @@ def test_bad_bytes_get_one_error_and_end_the_connection(client, junk, number):
     assert errors == {1: None, number: "bad_message"}
 
 
+def test_a_message_cut_short_is_answered_under_its_id(client):
+    [(_, number, error, _)] = client.finish(request(5, "drop", model="pump")[:-1])
+    assert (number, error["code"]) == (5, "bad_message") and "middle" in error["message"]
+
+
 def test_an_error_is_not_lost_behind_megabytes_of_unread_input(client):
     client.socket.sendall(b"\xc1" * (8 << 20))
     assert [error["code"] for _, _, error, _ in client.finish()] == ["bad_message"]
