@@ -329,6 +329,7 @@ static void advance(struct connection *connection)
         end_when_flushed(connection);
 }
 
+/* Closes at once: libuv accepts a whole crowd in one go, and would run out of descriptors. */
 static void turn_away(struct connection *connection)
 {
     struct error error;
@@ -336,7 +337,10 @@ static void turn_away(struct connection *connection)
               connection->server->most_connections);
     server_warn(connection->server, "a client was turned away", &error);
     break_off(connection, &error);
-    connection->quiet = true;
+    uv_buf_t bytes = {connection->ready.bytes, connection->ready.size};
+    if (!connection->ready.failed)
+        uv_try_write(&connection->socket.stream, &bytes, 1);
+    close_connection(connection);
 }
 
 bool connection_accept(struct server *server, uv_stream_t *listener)
@@ -357,13 +361,12 @@ bool connection_accept(struct server *server, uv_stream_t *listener)
     connection->socket.handle.data = connection->deadline.data = connection;
     LIST_ADD(server, all, connection);
     server->connection_count++;
-    if (uv_accept(listener, &connection->socket.stream) < 0 || !rpc_init(&connection->rpc)) {
+    if (uv_accept(listener, &connection->socket.stream) < 0 || !rpc_init(&connection->rpc))
         close_connection(connection);
-        return true;
-    }
-    if (server->connection_count > server->most_connections)
+    else if (server->connection_count > server->most_connections)
         turn_away(connection);
-    advance(connection);
+    else
+        advance(connection);
     return true;
 }
 

@@ -216,3 +216,12 @@ def test_a_client_past_the_limit_is_told_so_until_another_leaves(full_daemon):
     clients[0].finish()
     until(lambda: daemon.descriptors() < descriptors)
     assert daemon.call("status", model="m")["seen"] == 0
+
+
+def test_a_crowd_past_the_limit_are_all_told_so(full_daemon):
+    daemon, _ = full_daemon
+    with ExitStack() as stack:
+        with daemon.paused():
+            crowd = [stack.enter_context(daemon.connect()) for _ in range(120)]
+        for client in crowd:
+            assert_turned_away(client)
