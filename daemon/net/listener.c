@@ -5,6 +5,7 @@
 #include "proto/address.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -52,10 +53,14 @@ static int bind_to(struct listener *listener, const struct address *address)
         uv_tcp_init(listener->server->loop, &listener->socket.tcp);
         return uv_tcp_bind(&listener->socket.tcp, (const struct sockaddr *)&address->socket, 0);
     }
-    const char *path = ((const struct sockaddr_un *)&address->socket)->sun_path;
-    remove_if_stale(address, path);
+    struct sockaddr_un named = *(const struct sockaddr_un *)&address->socket;
+    remove_if_stale(address, named.sun_path);
     uv_pipe_init(listener->server->loop, &listener->socket.pipe, 0);
-    return uv_pipe_bind(&listener->socket.pipe, path);
+    int status = uv_pipe_bind(&listener->socket.pipe, named.sun_path);
+    /* libuv reports a missing folder as a lack of permission. */
+    if (status == UV_EACCES && access(dirname(named.sun_path), F_OK) != 0)
+        return uv_translate_sys_error(errno);
+    return status;
 }
 
 /* Says which port it got, since port 0 asks for any. */

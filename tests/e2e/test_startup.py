@@ -67,6 +67,7 @@ def test_a_second_daemon_on_the_folder_is_refused(daemon, bystander):
         ("127.0.0.1:", "HOST:PORT"),
         ("127.0.0.1:65536", "65535"),
         ("{}/" + "s" * 200, "bytes long"),
+        ("{}/absent/socket", "no such file or directory"),
     ],
 )
 def test_a_bad_address_is_named(tmp_path, address, cause):
