@@ -76,10 +76,27 @@ void history_free(struct history *history)
     *history = (struct history){0};
 }
 
+/* SQLite says "disk I/O error" of a quota and of a dead disk alike. Gives 0 if that is all. */
+static int system_cause(sqlite3 *sqlite)
+{
+    int code = sqlite3_errcode(sqlite), cause = 0;
+    if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
+        return 0;
+    sqlite3_file *log = NULL; /* it alone remembers why a COMMIT failed */
+    sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? cause : sqlite3_system_errno(sqlite);
+}
+
 static bool fail_sqlite(const struct database *database, struct error *error)
 {
+    int cause = system_cause(database->sqlite);
     if (sqlite3_errcode(database->sqlite) == SQLITE_NOMEM)
         return FAIL_MEMORY(error);
+    if (cause)
+        return FAIL(error, ERROR_STORAGE_FAILED, "%s (%s)", sqlite3_errmsg(database->sqlite),
+                    strerror(cause));
     return FAIL(error, ERROR_STORAGE_FAILED, "%s", sqlite3_errmsg(database->sqlite));
 }
 

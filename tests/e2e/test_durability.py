@@ -233,6 +233,13 @@ def test_a_failing_disk_withholds_replies_and_refuses_changes_until_it_recovers(
     assert [model["seen"] for model in daemon.call("list")["models"]] == [2]
 
 
+def test_a_failing_disk_is_named_as_the_system_names_it(daemon, client):
+    client.call("create", model="m", task="regress")
+    with failing_disk(daemon):
+        learn_in_vain(daemon, client)
+        assert "File too large" in client.refusal("drop", model="m").message
+
+
 def test_a_stop_on_a_failing_disk_acknowledges_nothing_and_exits_1(daemon, client):
     client.call("create", model="m", task="regress")
     with failing_disk(daemon):
