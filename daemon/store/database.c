@@ -253,13 +253,17 @@ bool database_names(struct database *database, struct buffer *names, struct erro
 
 static struct record read_record(sqlite3_stmt *statement, const char *model)
 {
-    struct record record = {
-        .serial = sqlite3_column_int64(statement, 0),
-        .kind = sqlite3_column_int(statement, 1) ? RECORD_JOURNAL : RECORD_CHECKPOINT,
-    };
+    struct record record = {.serial = sqlite3_column_int64(statement, 0)};
     const void *data = sqlite3_column_blob(statement, 3);
     buffer_append(&record.data, data, data ? (size_t)sqlite3_column_bytes(statement, 3) : 0);
-    record.intact = checksum(model, record.serial, &record) == sqlite3_column_int64(statement, 2);
+    /* The checksum tells the kind better than the column, which may be what is damaged. */
+    for (record.kind = RECORD_CHECKPOINT; record.kind <= RECORD_JOURNAL; record.kind++) {
+        record.intact =
+            checksum(model, record.serial, &record) == sqlite3_column_int64(statement, 2);
+        if (record.intact)
+            return record;
+    }
+    record.kind = sqlite3_column_int(statement, 1) ? RECORD_JOURNAL : RECORD_CHECKPOINT;
     return record;
 }
 

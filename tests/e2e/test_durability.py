@@ -286,6 +286,15 @@ def test_any_one_record_may_be_damaged_after_a_clean_stop(daemon, singles):
     assert "damaged" not in daemon.log()
 
 
+def test_a_journal_record_marked_as_a_checkpoint_is_not_skipped(daemon):
+    feed_slowly(daemon, "m", MODELS["sgd"], 3)
+    expected = fingerprint(daemon)
+    daemon.kill()
+    spoil(daemon, SPOIL_KIND, "m", serials(daemon, "m")[-2])
+    daemon.start()
+    assert fingerprint(daemon) == expected
+
+
 @pytest.mark.parametrize(
     "damage, cause",
     [
