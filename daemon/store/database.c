@@ -1,5 +1,9 @@
 #include "daemon/store/database.h"
 
+#include "daemon/log.h"
+#include "daemon/store/salvage.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sqlite3.h>
@@ -150,10 +154,8 @@ static bool check_format(struct database *database, bool *empty, struct error *e
                 FORMAT_VERSION);
 }
 
-static bool set_up(struct database *database, const char *folder, struct error *error)
+static bool set_up(struct database *database, const char *path, struct error *error)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/learnd.db", folder);
     /* Samples are private, and SQLite would let everyone read a file that it creates. */
     int file = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
     if (file >= 0)
@@ -173,13 +175,63 @@ static bool set_up(struct database *database, const char *folder, struct error *
     return true;
 }
 
-struct database *database_open(const char *folder, struct error *error)
+static struct database *open_file(const char *path, struct error *error)
 {
     struct database *database = calloc(1, sizeof *database);
-    if (database ? set_up(database, folder, error) : FAIL_MEMORY(error))
+    if (database ? set_up(database, path, error) : FAIL_MEMORY(error))
         return database;
     database_close(database);
     return NULL;
+}
+
+struct paths {
+    char live[PATH_MAX], copy[PATH_MAX], damaged[PATH_MAX];
+};
+
+/* Afterwards neither file has a write-ahead log, which renaming would give to the other. */
+static bool copy_readable(struct database *damaged, const char *path, struct error *error)
+{
+    static const char end_log[] = "PRAGMA journal_mode = DELETE";
+    unlink(path);
+    struct database *copy = open_file(path, error);
+    if (!copy)
+        return false;
+    int result = salvage_records(damaged->sqlite, copy->sqlite);
+    bool good = result == SQLITE_OK
+                    ? execute(copy, end_log, error) && execute(damaged, end_log, error)
+                    : FAIL(error, ERROR_STORAGE_FAILED, "%s", sqlite3_errstr(result));
+    database_close(copy);
+    return good;
+}
+
+/* There is a learnd.db at every moment. SQLite syncs the folder when it starts the next log. */
+static bool swap_in_copy(const struct paths *paths, struct error *error)
+{
+    unlink(paths->damaged);
+    return (link(paths->live, paths->damaged) == 0 && rename(paths->copy, paths->live) == 0) ||
+           FAIL(error, ERROR_STORAGE_FAILED, "%s", strerror(errno));
+}
+
+struct database *database_open(const char *folder, struct error *error)
+{
+    struct paths paths;
+    snprintf(paths.live, sizeof paths.live, "%s/learnd.db", folder);
+    snprintf(paths.copy, sizeof paths.copy, "%s/learnd.db.copy", folder);
+    snprintf(paths.damaged, sizeof paths.damaged, "%s/learnd.db.damaged", folder);
+    struct database *database = open_file(paths.live, error);
+    if (!database || !salvage_needed(database->sqlite))
+        return database;
+
+    bool copied = copy_readable(database, paths.copy, error);
+    database_close(database);
+    if (!copied || !swap_in_copy(&paths, error)) {
+        unlink(paths.copy);
+        error_prefix(error, "learnd.db is damaged, and cannot be rebuilt");
+        return NULL;
+    }
+    log_line(LOG_WARNING, "learnd.db was damaged, and is rebuilt; the old file is %s",
+             paths.damaged);
+    return open_file(paths.live, error);
 }
 
 void database_close(struct database *database)

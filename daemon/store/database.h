@@ -39,6 +39,7 @@ struct history {
 struct change *change_new(const char *model);
 void changes_free(struct change *changes);
 
+/* A file with damaged pages is first replaced by a copy of what can be read. */
 struct database *database_open(const char *folder, struct error *error);
 void database_close(struct database *database);
 

@@ -327,6 +327,27 @@ def test_a_damaged_model_is_kept_as_it_is_and_stops_no_other(daemon, damage, cau
     assert daemon.call("status", model="m")["seen"] == 0
 
 
+def test_a_lost_page_of_the_file_costs_at_most_the_models_on_it(daemon):
+    models = ["a", "b", "c"]
+    for model in models:
+        feed_slowly(daemon, model, dict(task="regress", budget=256), 3)
+    expected = fingerprint(daemon, "a")
+    daemon.stop()
+    file, [(size,)] = daemon.state / "learnd.db", query(daemon, "PRAGMA page_size")
+    whole, losses = file.read_bytes(), []
+    for at in range(size, len(whole), size):
+        file.write_bytes(whole[:at] + bytes(size) + whole[at + size :])
+        daemon.start()
+        sound = [model["name"] for model in daemon.call("list")["models"] if "seen" in model]
+        assert all(fingerprint(daemon, model) == expected for model in sound)
+        losses.append(len(models) - len(sound))
+        for model in models:
+            daemon.call("drop", model=model)
+        daemon.stop()
+    assert losses.count(0) > len(losses) / 2  # most pages hold a part of only one checkpoint
+    assert (daemon.state / "learnd.db.damaged").exists()
+
+
 @pytest.mark.parametrize(
     "change, cause",
     [

@@ -1,0 +1,94 @@
+#include "daemon/store/salvage.h"
+
+#include "daemon/store/database.h"
+
+enum statement { KEYS, HEAD, DATA, INSERT, STATEMENTS };
+
+/* The parameters of INSERT. */
+enum { MODEL_AT = 1, SERIAL_AT, KIND_AT, CHECKSUM_AT, DATA_AT };
+
+static bool is_damage(int result)
+{
+    return result == SQLITE_CORRUPT || result == SQLITE_IOERR;
+}
+
+bool salvage_needed(sqlite3 *sqlite)
+{
+    sqlite3_stmt *check;
+    int result = sqlite3_prepare_v2(sqlite, "SELECT quick_check <> 'ok' FROM pragma_quick_check",
+                                    -1, &check, NULL);
+    if (result == SQLITE_OK)
+        result = sqlite3_step(check);
+    bool needed = result == SQLITE_ROW ? sqlite3_column_int(check, 0) : is_damage(result);
+    sqlite3_finalize(check);
+    return needed;
+}
+
+/* Binds the columns of the row that `query` is at, from parameter `first` on. */
+static int pass_on(sqlite3_stmt *query, sqlite3_stmt *insert, int first, int count)
+{
+    int result = SQLITE_OK;
+    for (int i = 0; i < count && result == SQLITE_OK; i++)
+        result = sqlite3_bind_value(insert, first + i, sqlite3_column_value(query, i));
+    return result;
+}
+
+/* Leaves the parameters as they were if that part of the record is lost. */
+static int fetch(sqlite3_stmt *query, sqlite3_int64 rowid, sqlite3_stmt *insert, int first)
+{
+    sqlite3_bind_int64(query, 1, rowid);
+    int result = sqlite3_step(query);
+    if (result == SQLITE_ROW)
+        result = pass_on(query, insert, first, sqlite3_column_count(query));
+    sqlite3_reset(query);
+    return result == SQLITE_DONE || is_damage(result) ? SQLITE_OK : result;
+}
+
+static int copy_record(sqlite3_stmt *const *statements)
+{
+    sqlite3_stmt *insert = statements[INSERT];
+    sqlite3_int64 rowid = sqlite3_column_int64(statements[KEYS], 2);
+    sqlite3_bind_int(insert, KIND_AT, RECORD_JOURNAL); /* which recovery never skips */
+    sqlite3_bind_int(insert, CHECKSUM_AT, 0);
+    sqlite3_bind_zeroblob(insert, DATA_AT, 0);
+    int result = pass_on(statements[KEYS], insert, MODEL_AT, 2);
+    if (result == SQLITE_OK)
+        result = fetch(statements[HEAD], rowid, insert, KIND_AT);
+    if (result == SQLITE_OK)
+        result = fetch(statements[DATA], rowid, insert, DATA_AT);
+    if (result != SQLITE_OK)
+        return result;
+    sqlite3_step(insert);
+    return sqlite3_reset(insert);
+}
+
+static int copy_listed(sqlite3 *from, sqlite3 *to, const char *keys)
+{
+    const char *const texts[STATEMENTS] = {
+        [KEYS] = keys,
+        [HEAD] = "SELECT kind, checksum FROM records WHERE rowid = ?1",
+        [DATA] = "SELECT data FROM records WHERE rowid = ?1",
+        [INSERT] = "INSERT INTO records VALUES (?1, ?2, ?3, ?4, ?5)",
+    };
+    sqlite3_stmt *statements[STATEMENTS] = {0};
+    int result = sqlite3_exec(to, "BEGIN", NULL, NULL, NULL);
+    for (size_t i = 0; i < STATEMENTS && result == SQLITE_OK; i++)
+        result = sqlite3_prepare_v2(i == INSERT ? to : from, texts[i], -1, &statements[i], NULL);
+    while (result == SQLITE_OK && (result = sqlite3_step(statements[KEYS])) == SQLITE_ROW)
+        result = copy_record(statements);
+    for (size_t i = 0; i < STATEMENTS; i++)
+        sqlite3_finalize(statements[i]);
+    if (result == SQLITE_DONE)
+        return sqlite3_exec(to, "COMMIT", NULL, NULL, NULL);
+    sqlite3_exec(to, "ROLLBACK", NULL, NULL, NULL);
+    return result;
+}
+
+/* The index and the table each list every record. One list must be whole, or a loss is unseen. */
+int salvage_records(sqlite3 *from, sqlite3 *to)
+{
+    int result = copy_listed(from, to, "SELECT model, serial, rowid FROM records ORDER BY 1, 2");
+    if (is_damage(result))
+        result = copy_listed(from, to, "SELECT model, serial, rowid FROM records NOT INDEXED");
+    return result;
+}
