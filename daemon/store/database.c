@@ -161,7 +161,7 @@ static bool set_up(struct database *database, const char *path, struct error *er
     if (file >= 0)
         close(file);
 
-    bool empty;
+    bool empty = false;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &database->sqlite, flags, NULL) != SQLITE_OK)
         return fail_sqlite(database, error);
