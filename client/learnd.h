@@ -1,0 +1,138 @@
+/* liblearnd: a blocking client for learnd. docs/library.md has an example.
+ *
+ * A function that can fail returns false or NULL and fills in `error`. After an error with the code
+ * "connection_failed", close the link and connect again; after others it stays usable. What a
+ * reply points to lasts until the next call on its link. A link serves one thread at a time. */
+#ifndef LEARND_H
+#define LEARND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct learnd_error {
+    char code[32];     /* a stable word, such as "no_such_model" */
+    char message[512]; /* a sentence that names the cause */
+};
+
+struct learnd_link;
+
+/* `address` is HOST:PORT or a Unix socket's path; NULL means 127.0.0.1:7733. Any call fails once
+ * the daemon has neither taken nor sent a byte for `timeout_ms`; 0 means a minute. */
+struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct learnd_error *error);
+void learnd_close(struct learnd_link *link);
+
+/* Values: features, labels and options. */
+
+enum learnd_type { LEARND_MISSING, LEARND_NUMBER, LEARND_INTEGER, LEARND_BOOLEAN, LEARND_TEXT };
+
+struct learnd_value {
+    enum learnd_type type;
+    union {
+        double number;
+        int64_t integer;
+        bool boolean;
+        const char *text; /* UTF-8; as a feature, a category */
+    };
+};
+
+struct learnd_field {
+    const char *name;
+    struct learnd_value value;
+};
+
+struct learnd_value learnd_missing(void);
+struct learnd_value learnd_number(double number);
+struct learnd_value learnd_integer(int64_t integer);
+struct learnd_value learnd_boolean(bool boolean);
+struct learnd_value learnd_text(const char *text);
+
+/* One call, one reply. A change is on disk by the time its call returns. */
+
+/* `task` is "regress" or "classify". Creating the same model again changes nothing. */
+bool learnd_create(struct learnd_link *link, const char *model, const char *task,
+                   const struct learnd_field *options, size_t count, struct learnd_error *error);
+
+/* Fails if the row is refused. */
+bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
+                  size_t count, struct learnd_value label, struct learnd_error *error);
+
+struct learnd_packed {
+    size_t rows, columns;
+    const float *values;      /* row after row, NaN where missing; sent from where they lie */
+    const float *labels;      /* one for each row */
+    const char *const *names; /* one for each column, or NULL for "0", "1", ... */
+};
+
+struct learnd_outcome {
+    uint64_t learned, refused;
+    uint64_t seen;             /* by the model, in all */
+    uint64_t first_refused;    /* if any was: its row, */
+    struct learnd_error cause; /* and why */
+};
+
+/* A bad row is refused alone, and does not fail the call. */
+bool learnd_learn_packed(struct learnd_link *link, const char *model,
+                         const struct learnd_packed *samples, struct learnd_outcome *outcome,
+                         struct learnd_error *error);
+
+struct learnd_prediction {
+    struct learnd_value y; /* missing until a classifier knows a class */
+    double low, high;      /* regress: holds 90% of labels; otherwise NaN */
+    double probability;    /* classify: that of `y`; otherwise NaN */
+};
+
+bool learnd_predict(struct learnd_link *link, const char *model, const struct learnd_field *row,
+                    size_t count, struct learnd_prediction *prediction, struct learnd_error *error);
+
+/* RMSE to regress, the error rate to classify; NaN before the first sample. */
+struct learnd_score {
+    double model;
+    double usual;      /* of the baseline that says the mean, or the majority */
+    double last_value; /* of the one that repeats the previous label */
+};
+
+struct learnd_status {
+    uint64_t seen;
+    struct learnd_score recent, overall;
+};
+
+bool learnd_status(struct learnd_link *link, const char *model, struct learnd_status *status,
+                   struct learnd_error *error);
+bool learnd_drop(struct learnd_link *link, const char *model, struct learnd_error *error);
+bool learnd_ping(struct learnd_link *link, struct learnd_error *error);
+
+/* Any method, and pipelining. Include <msgpack.h> to use these. */
+
+struct msgpack_object;
+struct msgpack_packer;
+
+/* Starts a request. Pack one map, its arguments; then call learnd_call or learnd_send. */
+struct msgpack_packer *learnd_begin(struct learnd_link *link, const char *method);
+
+/* Sends the request and returns its result. No other request may be awaiting its reply. */
+const struct msgpack_object *learnd_call(struct learnd_link *link, struct learnd_error *error);
+
+/* Sends the request without waiting for its reply. Replies that arrive meanwhile are kept, so any
+ * number of requests may be sent before the first learnd_receive. */
+bool learnd_send(struct learnd_link *link, uint32_t *id, struct learnd_error *error);
+
+struct learnd_reply {
+    uint32_t id;                         /* replies may overtake one another */
+    const struct msgpack_object *result; /* NULL if the request failed, */
+    struct learnd_error error;           /* and then why */
+};
+
+/* Waits for the next reply. Fails only if there can be none. */
+bool learnd_receive(struct learnd_link *link, struct learnd_reply *reply,
+                    struct learnd_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

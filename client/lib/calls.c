@@ -1,0 +1,158 @@
+/* The typed calls: each packs one request and unpacks its reply. */
+#include "client/lib/link.h"
+#include "client/lib/reply.h"
+#include "client/lib/values.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed rows are sent as they lie");
+
+/* The caller packs `more` entries after the model's name. */
+static struct buffer *begin(struct learnd_link *link, const char *method, const char *model,
+                            size_t more)
+{
+    learnd_begin(link, method);
+    pack_map(&link->request, 1 + more);
+    pack_string(&link->request, "model");
+    pack_string(&link->request, model);
+    return &link->request;
+}
+
+static void pack_row(struct buffer *out, const struct learnd_field *row, size_t count)
+{
+    pack_string(out, "x");
+    pack_map(out, count);
+    values_pack_fields(out, row, count);
+}
+
+bool learnd_create(struct learnd_link *link, const char *model, const char *task,
+                   const struct learnd_field *options, size_t count, struct learnd_error *error)
+{
+    struct buffer *out = begin(link, "create", model, 1 + count);
+    pack_string(out, "task");
+    pack_string(out, task);
+    values_pack_fields(out, options, count);
+    return learnd_call(link, error);
+}
+
+bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
+                  size_t count, struct learnd_value label, struct learnd_error *error)
+{
+    struct buffer *out = begin(link, "learn", model, 2);
+    pack_row(out, row, count);
+    pack_string(out, "y");
+    values_pack(out, label);
+    const msgpack_object *result = learnd_call(link, error);
+    msgpack_object_array refused = reply_array(result, "refused");
+    return refused.size > 0 ? link_report_map(refused.ptr, error) : result != NULL;
+}
+
+/* Comes before any size is multiplied out, or squeezed into a 32-bit header. */
+static bool check_packed(const struct learnd_packed *samples, struct error *error)
+{
+    if (samples->columns == 0)
+        return FAIL(error, ERROR_BAD_REQUEST, "packed rows need at least one column");
+    return (samples->rows <= LIMIT_ROWS && samples->columns <= LIMIT_SPARSE_FEATURES &&
+            (uint64_t)samples->rows * samples->columns <= LIMIT_MESSAGE_BYTES / sizeof(float)) ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED,
+                "a request may hold %d rows and %d MiB; send smaller batches", LIMIT_ROWS,
+                LIMIT_MESSAGE_BYTES >> 20);
+}
+
+static void pack_columns(struct buffer *out, const struct learnd_packed *samples)
+{
+    pack_string(out, "columns");
+    if (!samples->names) {
+        pack_count(out, samples->columns);
+        return;
+    }
+    pack_array(out, samples->columns);
+    for (size_t i = 0; i < samples->columns; i++)
+        pack_string(out, samples->names[i]);
+}
+
+static void unpack_outcome(const msgpack_object *result, struct learnd_outcome *outcome)
+{
+    msgpack_object_array refused = reply_array(result, "refused");
+    *outcome = (struct learnd_outcome){
+        .learned = reply_count(result, "learned"),
+        .refused = refused.size,
+        .seen = reply_count(result, "seen"),
+    };
+    if (refused.size > 0) {
+        outcome->first_refused = reply_count(refused.ptr, "row");
+        link_report_map(refused.ptr, &outcome->cause);
+    }
+}
+
+bool learnd_learn_packed(struct learnd_link *link, const char *model,
+                         const struct learnd_packed *samples, struct learnd_outcome *outcome,
+                         struct learnd_error *error)
+{
+    struct error cause;
+    if (!check_packed(samples, &cause))
+        return link_report(&cause, error);
+    size_t column_bytes = samples->rows * sizeof(float);
+    struct text values = {(const char *)samples->values, samples->columns * column_bytes};
+    struct buffer *out = begin(link, "learn", model, 3);
+    pack_columns(out, samples);
+    pack_string(out, "labels");
+    msgpack_pack_bin(PACKER(out), column_bytes);
+    buffer_append(out, samples->labels, column_bytes);
+    pack_string(out, "rows");
+    msgpack_pack_bin(PACKER(out), values.size);
+    const msgpack_object *result = link_call(link, values, error);
+    unpack_outcome(result, outcome);
+    return result;
+}
+
+bool learnd_predict(struct learnd_link *link, const char *model, const struct learnd_field *row,
+                    size_t count, struct learnd_prediction *prediction, struct learnd_error *error)
+{
+    struct error cause;
+    pack_row(begin(link, "predict", model, 1), row, count);
+    const msgpack_object *result = learnd_call(link, error);
+    if (!result)
+        return false;
+    struct answer answer = reply_answer(result);
+    *prediction = (struct learnd_prediction){
+        .low = answer.low, .high = answer.high, .probability = answer.probability};
+    if (values_unpack(&answer.y, &link->zone, &prediction->y))
+        return true;
+    error_set_memory(&cause);
+    return link_report(&cause, error);
+}
+
+static struct learnd_score unpack_score(const msgpack_object *own, const msgpack_object *baselines)
+{
+    bool regress = value_find(own, "rmse");
+    const char *measure = regress ? "rmse" : "error_rate";
+    return (struct learnd_score){
+        .model = reply_number(own, measure),
+        .usual = reply_number(value_find(baselines, regress ? "mean" : "majority"), measure),
+        .last_value = reply_number(value_find(baselines, "last_value"), measure),
+    };
+}
+
+bool learnd_status(struct learnd_link *link, const char *model, struct learnd_status *status,
+                   struct learnd_error *error)
+{
+    begin(link, "status", model, 0);
+    const msgpack_object *result = learnd_call(link, error);
+    *status = (struct learnd_status){
+        reply_count(result, "seen"),
+        unpack_score(value_find(result, "recent"), value_find(result, "recent_baselines")),
+        unpack_score(value_find(result, "score"), value_find(result, "baselines")),
+    };
+    return result;
+}
+
+bool learnd_drop(struct learnd_link *link, const char *model, struct learnd_error *error)
+{
+    begin(link, "drop", model, 0);
+    return learnd_call(link, error);
+}
+
+bool learnd_ping(struct learnd_link *link, struct learnd_error *error)
+{
+    msgpack_pack_map(learnd_begin(link, "ping"), 0);
+    return learnd_call(link, error);
+}

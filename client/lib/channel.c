@@ -1,0 +1,136 @@
+#include "client/lib/channel.h"
+
+#include "proto/address.h"
+#include "proto/clock.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+/* The events that came; or 0, with errno set. */
+static int await(const struct channel *channel, short events)
+{
+    struct pollfd watched = {channel->socket, events, 0};
+    int64_t deadline = clock_ms() + channel->timeout_ms;
+    int ready;
+    do
+        ready = poll(&watched, 1, clock_ms_until(deadline));
+    while (ready < 0 && errno == EINTR);
+    if (ready == 0)
+        errno = ETIMEDOUT;
+    return ready > 0 ? watched.revents : 0;
+}
+
+/* 0, or why not. */
+static int shake_hands(const struct channel *channel, const struct address *address)
+{
+    int cause = 0;
+    if (connect(channel->socket, (const struct sockaddr *)&address->socket, address->size) == 0)
+        return 0;
+    if (errno != EINPROGRESS || !await(channel, POLLOUT) ||
+        getsockopt(channel->socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause}) < 0)
+        return errno;
+    return cause;
+}
+
+static int dial(struct channel *channel, const struct address *address)
+{
+    int family = address->socket.ss_family;
+    channel->socket = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (channel->socket < 0)
+        return errno;
+    if (family != AF_UNIX)
+        setsockopt(channel->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    int cause = shake_hands(channel, address);
+    if (cause != 0)
+        close(channel->socket);
+    return cause;
+}
+
+bool channel_open(struct channel *channel, const char *address, int timeout_ms, struct error *error)
+{
+    struct addresses found;
+    int cause = 0;
+    *channel = (struct channel){.timeout_ms = timeout_ms};
+    if (!address_resolve(address, &found, error))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        if ((cause = dial(channel, &found.each[i])) == 0)
+            return true;
+    return FAIL(error, ERROR_CONNECTION, "cannot reach learnd at %s: %s", QUOTE(text_of(address)),
+                strerror(cause));
+}
+
+void channel_close(struct channel *channel)
+{
+    close(channel->socket);
+    buffer_free(&channel->input);
+}
+
+static bool lost(const struct channel *channel, int cause, struct error *error)
+{
+    if (cause == ETIMEDOUT)
+        return FAIL(error, ERROR_CONNECTION, "learnd has not answered for %g s",
+                    channel->timeout_ms / 1e3);
+    return FAIL(error, ERROR_CONNECTION, "the connection to learnd was lost: %s", strerror(cause));
+}
+
+static bool take_in(struct channel *channel, struct error *error)
+{
+    struct buffer *input = &channel->input;
+    if (channel->taken >= input->size / 2) { /* so that moving the rest costs linear time in all */
+        buffer_drop_front(input, channel->taken);
+        channel->taken = 0;
+    }
+    if (!buffer_reserve(input, READ_BYTES))
+        return FAIL(error, ERROR_CONNECTION, "there is not enough memory for learnd's replies");
+    ssize_t size =
+        recv(channel->socket, input->bytes + input->size, input->capacity - input->size, 0);
+    if (size == 0)
+        return FAIL(error, ERROR_CONNECTION, "learnd closed the connection");
+    if (size < 0)
+        return errno == EAGAIN || lost(channel, errno, error);
+    input->size += (size_t)size;
+    return true;
+}
+
+bool channel_read(struct channel *channel, struct error *error)
+{
+    return await(channel, POLLIN) ? take_in(channel, error) : lost(channel, errno, error);
+}
+
+static bool await_room(struct channel *channel, struct error *error)
+{
+    int events = await(channel, POLLIN | POLLOUT);
+    if (!events)
+        return lost(channel, errno, error);
+    return !(events & POLLIN) || take_in(channel, error);
+}
+
+/* A daemon that hangs up may have said why. */
+static bool fail_after_reading(struct channel *channel, int cause, struct error *error)
+{
+    size_t before;
+    do
+        before = channel_unread(channel).size;
+    while (take_in(channel, error) && channel_unread(channel).size > before);
+    return lost(channel, cause, error);
+}
+
+bool channel_write(struct channel *channel, struct text bytes, struct error *error)
+{
+    while (bytes.size > 0) {
+        ssize_t size = send(channel->socket, bytes.bytes, bytes.size, MSG_NOSIGNAL);
+        if (size >= 0)
+            bytes = (struct text){bytes.bytes + size, bytes.size - (size_t)size};
+        else if (errno != EAGAIN)
+            return fail_after_reading(channel, errno, error);
+        else if (!await_room(channel, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The public header's values, to and from MessagePack. */
+#pragma once
+
+#include "client/learnd.h"
+#include "proto/pack.h"
+
+void values_pack(struct buffer *out, struct learnd_value value);
+
+/* The entries of a map, without its header. */
+void values_pack_fields(struct buffer *out, const struct learnd_field *fields, size_t count);
+
+/* Text is copied into `zone`, to end it with a NUL; false if that fails. */
+bool values_unpack(const msgpack_object *packed, msgpack_zone *zone, struct learnd_value *value);
