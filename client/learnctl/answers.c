@@ -1,0 +1,96 @@
+#include "client/learnctl/answers.h"
+
+#include "client/learnctl/json.h"
+#include "client/learnctl/show.h"
+
+#include <csv.h>
+#include <math.h>
+#include <stdlib.h>
+
+void answer_print_sentence(const struct invocation *given, const msgpack_object *result)
+{
+    struct answer answer = reply_answer(result);
+    if (reply_count(result, "seen") == 0) {
+        printf("Model %s has learnt nothing yet.\n", QUOTE(text_of(given->model)));
+        return;
+    }
+    show_value(stdout, &answer.y);
+    if (isnan(answer.probability))
+        printf("  (90%% interval: %s to %s)\n", NUMBER(answer.low, 6), NUMBER(answer.high, 6));
+    else
+        printf("  (probability %.3f)\n", answer.probability);
+}
+
+void answer_print_header(struct answer_format format)
+{
+    if (!format.json)
+        puts(format.classify ? "prediction,probability" : "prediction,low,high");
+}
+
+static bool holds_any(struct text text, const char *bytes)
+{
+    for (; *bytes; bytes++)
+        if (memchr(text.bytes, *bytes, text.size))
+            return true;
+    return false;
+}
+
+/* Only text comes here, so a negative number never gets the apostrophe that disarms a formula. */
+static void print_text_cell(struct text text, bool terminal)
+{
+    char *bytes = NULL;
+    size_t size;
+    FILE *cell = needed(open_memstream(&bytes, &size));
+    if (text.size > 0 && holds_any((struct text){text.bytes, 1}, "=+-@\t\r\n"))
+        fputc('\'', cell);
+    if (terminal)
+        show_text(cell, text);
+    else
+        fwrite(text.bytes, 1, text.size, cell);
+    fclose(cell);
+    if (holds_any((struct text){needed(bytes), size}, ",;\"\t\r\n"))
+        csv_fwrite(stdout, bytes, size);
+    else
+        fwrite(bytes, 1, size, stdout);
+    free(bytes);
+}
+
+static void print_number_cell(const char *before, double number)
+{
+    fputs(before, stdout);
+    if (!isnan(number))
+        fputs(NUMBER(number, 10), stdout);
+}
+
+static void print_csv(struct answer_format format, struct answer answer)
+{
+    if (answer.y.type == MSGPACK_OBJECT_STR)
+        print_text_cell(value_text(&answer.y), format.terminal);
+    else if (answer.y.type == MSGPACK_OBJECT_FLOAT64)
+        print_number_cell("", answer.y.via.f64);
+    else if (answer.y.type != MSGPACK_OBJECT_NIL)
+        show_value(stdout, &answer.y);
+    if (format.classify) {
+        print_number_cell(",", answer.probability);
+    } else {
+        print_number_cell(",", answer.low);
+        print_number_cell(",", answer.high);
+    }
+    putchar('\n');
+}
+
+void answer_print_line(struct answer_format format, const msgpack_object *result)
+{
+    if (format.json)
+        json_print(json_from_reply(result));
+    else
+        print_csv(format, reply_answer(result));
+}
+
+void answer_print_gap(struct answer_format format, const char *code, const char *message)
+{
+    if (format.json)
+        json_print(json_pack("{sn s{ss ss}}", "y", "error", "code", code, "message", message));
+    else
+        print_csv(format, reply_answer(NULL));
+}

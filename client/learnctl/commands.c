@@ -1,0 +1,103 @@
+#include "client/learnctl/commands.h"
+
+#include "proto/limits.h"
+
+#include <stdio.h>
+
+const struct flag_text flag_texts[FLAG_COUNT] = {
+    [FLAG_TARGET] = {"target", "COLUMN", "the column that holds the label"},
+    [FLAG_TASK] = {"task", "TASK", "regress or classify, for a new model (default: by the labels)"},
+    [FLAG_IGNORE] = {"ignore", "COLUMN", "leave a column out; may be repeated"},
+    [FLAG_MISSING] = {"missing", "VALUE",
+                      "a value that means missing, as NA does; may be repeated"},
+    [FLAG_CONNECT] =
+        {"connect", "ADDR",
+         "HOST:PORT or a socket's path (default: $LEARND_ADDRESS, or " LEARND_DEFAULT_ADDRESS ")"},
+    [FLAG_TIMEOUT] = {"timeout", "SECONDS",
+                      "give up on a daemon that is silent this long (default: 60)"},
+    [FLAG_JSON] = {"json", NULL, "print the reply as JSON"},
+    [FLAG_HELP] = {"help", NULL, "explain learnctl, or a command"},
+    [FLAG_VERSION] = {"version", NULL, "print learnctl's version"},
+};
+
+#define COLUMN_FLAGS (FLAG_BIT(FLAG_TARGET) | FLAG_BIT(FLAG_IGNORE) | FLAG_BIT(FLAG_MISSING))
+
+static const struct command commands[] = {
+    {"learn", command_learn, TAKES_SAMPLES, COLUMN_FLAGS | FLAG_BIT(FLAG_TASK),
+     FLAG_BIT(FLAG_TARGET), "Learn from a CSV file, or from one sample",
+     "FILE starts with a header; - is standard input. The model is created if need be.\n"
+     "\n"
+     "  learnctl learn turbine turbine.csv --target NOX\n"
+     "  learnctl learn pump rpm=900 valve=open power=3.2 --target power\n"},
+    {"predict", command_predict, TAKES_SAMPLES, COLUMN_FLAGS, 0,
+     "Predict for each row of a CSV file, or for one row",
+     "For a file it prints CSV, or with --json one reply a line, in the order of the rows.\n"
+     "\n"
+     "  learnctl predict pump rpm=950 valve=open\n"
+     "  learnctl predict turbine tomorrow.csv > predictions.csv\n"},
+    {"status", command_status, TAKES_MODEL, 0, 0, "Show how a model does beside the baselines",
+     "Each sample is predicted before it is learnt, so these are errors on unseen data.\n"},
+    {"weights", command_weights, TAKES_MODEL, 0, 0, "Show a linear model's weights, in your units",
+     "A model is linear with kernel=linear, rule=kaczmarz or rule=bregman.\n"},
+    {"create", command_create, TAKES_OPTIONS, 0, 0, "Create a model with options of your choice",
+     "Only task is required. docs/models.md lists the options.\n"
+     "\n"
+     "  learnctl create line task=regress rule=kaczmarz\n"
+     "  learnctl create spam task=classify kernel=gaussian,linear budget=1024\n"},
+    {"list", command_list, TAKES_NOTHING, 0, 0, "List the models", NULL},
+    {"drop", command_drop, TAKES_MODEL, 0, 0, "Delete a model for good", NULL},
+    {"ping", command_ping, TAKES_NOTHING, 0, 0, "Check that the daemon answers", NULL},
+};
+
+static const char *const operands[] = {
+    [TAKES_NOTHING] = "",
+    [TAKES_MODEL] = " MODEL",
+    [TAKES_OPTIONS] = " MODEL OPTION=VALUE...",
+    [TAKES_SAMPLES] = " MODEL {FILE | NAME=VALUE...}",
+};
+
+const struct command *command_find(const char *name, struct error *error)
+{
+    error_set(error, ERROR_UNKNOWN_METHOD, "%s is not among the commands:", QUOTE(text_of(name)));
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+        error_list(error, commands[i].name);
+    }
+    return NULL;
+}
+
+static void print_flags(unsigned flags)
+{
+    puts("\nOptions:");
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const struct flag_text *text = &flag_texts[flag];
+        if (flags & FLAG_BIT(flag))
+            printf("  --%s %-*s %s\n", text->name, 15 - (int)strlen(text->name),
+                   text->argument ? text->argument : "", text->help);
+    }
+}
+
+static void print_overview(void)
+{
+    puts("usage: learnctl [--connect ADDR] [--json] COMMAND ...\n\n"
+         "Teaches and asks learnd. For more on a command: learnctl COMMAND --help\n\n"
+         "Commands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %-9s %s\n", commands[i].name, commands[i].summary);
+    print_flags(COMMON_FLAGS);
+}
+
+void command_print_help(const struct command *command)
+{
+    if (!command) {
+        print_overview();
+        return;
+    }
+    printf("usage: learnctl %s%s", command->name, operands[command->takes]);
+    for (enum flag flag = 0; flag < FLAG_CONNECT; flag++)
+        if (command->required_flags & FLAG_BIT(flag))
+            printf(" --%s %s", flag_texts[flag].name, flag_texts[flag].argument);
+    printf("\n\n%s.\n%s", command->summary, command->details ? command->details : "");
+    print_flags(command->flags | COMMON_FLAGS);
+}

@@ -1,0 +1,25 @@
+/* The command line, taken apart. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct words {
+    const char **each;
+    size_t count;
+};
+
+struct invocation {
+    const struct command *command;
+    const char *model;
+    struct words operands; /* after the model */
+    const char *address;
+    int timeout_ms;
+    bool json;
+    const char *target, *task;
+    struct words ignored, missing;
+};
+
+/* Exits after --help or --version, and with status 2 after a mistake. */
+void invocation_read(struct invocation *given, int argc, char **argv);
+void invocation_free(struct invocation *given);

@@ -1,0 +1,241 @@
+/* learnctl learn: reads samples into batches, and sends one when it is full or the input pauses.
+ * A model that does not exist yet is created from the first batch. */
+#include "client/learnctl/commands.h"
+#include "client/learnctl/progress.h"
+#include "client/learnctl/score.h"
+#include "client/learnctl/show.h"
+#include "client/learnctl/task.h"
+#include "client/learnctl/upload.h"
+#include "proto/clock.h"
+
+/* How long a slow pipe's first row waits for others to help in guessing the task. */
+enum { GUESSING_MS = 1000 };
+
+struct lesson {
+    struct session *session;
+    struct samples samples;
+    struct batch batch;
+    struct upload upload;
+    struct refusals refusals;
+    struct progress progress;
+    uint64_t skipped; /* for want of a label */
+    bool model_exists, begun;
+    int64_t guess_by_ms;
+};
+
+static bool find_model(struct lesson *lesson)
+{
+    struct session *session = lesson->session;
+    const struct invocation *given = session->given;
+    const msgpack_object *status = session_ask(session, "status");
+    if (!status)
+        return session_failed_with(session, ERROR_NO_SUCH_MODEL);
+    struct text task = reply_text(value_find(status, "options"), "task");
+    lesson->model_exists = true;
+    return !given->task || text_is(task, given->task) ||
+           FAIL(&session->error, ERROR_MODEL_EXISTS,
+                "model %s exists with task %s, not %s; drop it, or choose another name",
+                QUOTE(text_of(given->model)), QUOTE(task), QUOTE(text_of(given->task)));
+}
+
+static void announce(const struct invocation *given, struct guess guess)
+{
+    FILE *out = given->json ? stderr : stdout;
+    fprintf(out, "Created model %s to %s", QUOTE(text_of(given->model)), guess.task);
+    if (guess.reason)
+        fprintf(out, ", since %s %s (--task overrides this)", QUOTE(text_of(given->target)),
+                guess.reason);
+    fputs(".\n", out);
+    fflush(out);
+}
+
+static bool create_model(struct lesson *lesson)
+{
+    struct session *session = lesson->session;
+    struct guess guess = {session->given->task, NULL};
+    if (!guess.task && !task_guess(&lesson->batch, &guess, &session->error))
+        return false;
+    struct buffer *out = session_begin(session, "create", 1);
+    pack_string(out, "task");
+    pack_string(out, guess.task);
+    if (!session_call(session))
+        return false;
+    announce(session->given, guess);
+    lesson->model_exists = true;
+    return true;
+}
+
+/* Sends the batch, and waits for the replies if the input has paused or a refusal is to be told. */
+static bool flush(struct lesson *lesson, bool paused)
+{
+    if (lesson->batch.count > 0) {
+        if (!lesson->model_exists && !create_model(lesson))
+            return false;
+        if (!upload_send(&lesson->upload, &lesson->batch))
+            return false;
+        lesson->begun = true;
+        batch_clear(&lesson->batch);
+    }
+    if ((paused || refusals_are_due(&lesson->refusals)) && !upload_settle(&lesson->upload))
+        return false;
+    if (refusals_are_due(&lesson->refusals)) {
+        progress_erase(&lesson->progress);
+        refusals_report(&lesson->refusals);
+    }
+    if (lesson->begun)
+        progress_draw(&lesson->progress, lesson->samples.source, lesson->samples.count, paused);
+    return true;
+}
+
+static bool take(struct lesson *lesson, const struct sample *sample)
+{
+    if (sample->y.type == MSGPACK_OBJECT_NIL) {
+        lesson->skipped++;
+        return true;
+    }
+    if (!lesson->model_exists && lesson->batch.count == 0)
+        lesson->guess_by_ms = clock_ms() + GUESSING_MS;
+    batch_add(&lesson->batch, sample);
+    return !batch_is_full(&lesson->batch) || flush(lesson, false);
+}
+
+static int patience_ms(const struct lesson *lesson)
+{
+    if (lesson->batch.count == 0 && lesson->upload.in_flight == 0 &&
+        !refusals_are_due(&lesson->refusals))
+        return WAIT_FOR_EVER;
+    bool guessing = !lesson->model_exists && !lesson->session->given->task;
+    return guessing ? clock_ms_until(lesson->guess_by_ms) : 0;
+}
+
+static bool learn_all(struct lesson *lesson)
+{
+    for (bool going = true; going;) {
+        struct sample sample;
+        struct error error;
+        switch (samples_next(&lesson->samples, patience_ms(lesson), &sample, &error)) {
+        case STEP_ROW:
+            going = take(lesson, &sample);
+            break;
+        case STEP_BAD_ROW:
+            refusals_add(&lesson->refusals, sample.place, text_of(error_word(error.code)),
+                         text_of(error.message));
+            break;
+        case STEP_IDLE:
+            going = flush(lesson, true);
+            break;
+        case STEP_END:
+            return flush(lesson, true);
+        case STEP_FAILED:
+            /* Either no row is learnt or all before the fault, so the user knows where to go on. */
+            if (!lesson->begun || flush(lesson, true))
+                lesson->session->error = error;
+            return false;
+        }
+    }
+    return false;
+}
+
+/* After a failure: counts the replies that can still be had, and says how far it got. */
+static void report_interruption(struct lesson *lesson)
+{
+    struct error cause = lesson->session->error;
+    upload_settle(&lesson->upload);
+    lesson->session->error = cause;
+    uint64_t learned = lesson->upload.learned, unanswered = upload_unanswered(&lesson->upload);
+    refusals_conclude(&lesson->refusals);
+    if (unanswered > 0)
+        complain("stopped after learning %s row%s; %s more may have been learnt", COUNT(learned),
+                 PLURAL(learned), COUNT(unanswered));
+    else if (lesson->begun)
+        complain("stopped after learning %s row%s", COUNT(learned), PLURAL(learned));
+}
+
+static bool check_any_learnt(struct lesson *lesson)
+{
+    struct error *error = &lesson->session->error;
+    if (lesson->upload.learned + lesson->upload.duplicates > 0)
+        return true;
+    if (lesson->refusals.count > 0)
+        error_set(error, ERROR_BAD_REQUEST, "nothing was learnt");
+    else if (lesson->skipped > 0)
+        error_set(error, ERROR_BAD_LABEL, "nothing was learnt: no row has a value for %s",
+                  QUOTE(text_of(lesson->session->given->target)));
+    else
+        error_set(error, ERROR_BAD_REQUEST, "there is a header but no rows");
+    source_locate(lesson->samples.source, 0, error);
+    return false;
+}
+
+static void print_json_totals(const struct lesson *lesson)
+{
+    const struct upload *upload = &lesson->upload;
+    json_print(json_pack("{sI sI sO sI sI sI}", "learned", (json_int_t)upload->learned,
+                         "duplicates", (json_int_t)upload->duplicates, "refused",
+                         lesson->refusals.earliest, "seen", (json_int_t)upload->seen,
+                         "refused_count", (json_int_t)lesson->refusals.count, "skipped",
+                         (json_int_t)lesson->skipped));
+}
+
+static void print_totals(const struct lesson *lesson)
+{
+    uint64_t learned = lesson->upload.learned;
+    double seconds = progress_seconds(&lesson->progress);
+    printf("Learnt %s row%s", COUNT(learned), PLURAL(learned));
+    if (lesson->samples.source->file)
+        printf(" in %.2f s (%s a second)", seconds, COUNT((uint64_t)((double)learned / seconds)));
+    if (lesson->skipped > 0)
+        printf("; skipped %s without %s", COUNT(lesson->skipped),
+               QUOTE(text_of(lesson->session->given->target)));
+    if (lesson->refusals.count > 0)
+        printf("; refused %s", COUNT(lesson->refusals.count));
+    if (lesson->upload.seen > learned)
+        printf("; the model has seen %s", COUNT(lesson->upload.seen));
+    puts(".");
+}
+
+static bool conclude(struct lesson *lesson)
+{
+    refusals_conclude(&lesson->refusals);
+    samples_warn(&lesson->samples);
+    if (!check_any_learnt(lesson))
+        return false;
+    if (lesson->session->given->json) {
+        print_json_totals(lesson);
+        return true;
+    }
+    print_totals(lesson);
+    samples_describe(&lesson->samples, stdout);
+    if (!lesson->samples.source->file)
+        return true;
+    const msgpack_object *status = session_ask(lesson->session, "status");
+    if (status)
+        score_print(status);
+    return status;
+}
+
+static bool teach(struct lesson *lesson)
+{
+    lesson->refusals = refusals_new(lesson->samples.source);
+    lesson->upload.session = lesson->session;
+    lesson->upload.refusals = &lesson->refusals;
+    lesson->progress = progress_start(lesson->samples.source);
+    bool finished = find_model(lesson) && learn_all(lesson);
+    progress_erase(&lesson->progress);
+    if (!finished)
+        report_interruption(lesson);
+    bool done = finished && conclude(lesson);
+    refusals_free(&lesson->refusals);
+    batch_free(&lesson->batch);
+    return done;
+}
+
+bool command_learn(struct session *session)
+{
+    struct lesson lesson = {.session = session};
+    if (!samples_open(&lesson.samples, session->given, &session->error))
+        return false;
+    bool done = teach(&lesson);
+    samples_close(&lesson.samples);
+    return done;
+}

@@ -1,0 +1,103 @@
+#include "client/learnctl/lines.h"
+
+#include "client/learnctl/show.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+bool lines_open(struct lines *lines, const char *path, struct error *error)
+{
+    struct stat status;
+    *lines = (struct lines){.bytes = needed(calloc(LINES_LONGEST + READ_BYTES + 1, 1))};
+    lines->descriptor = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (lines->descriptor < 0 || fstat(lines->descriptor, &status) < 0)
+        return FAIL(error, ERROR_BAD_REQUEST, "%s", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return FAIL(error, ERROR_BAD_REQUEST, "this is a directory; name a file in it");
+    lines->bytes_in_all = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    return true;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (lines->descriptor > STDIN_FILENO)
+        close(lines->descriptor);
+    free(lines->bytes);
+}
+
+/* Reads more, after moving the unfinished line to the front. A NUL always follows the bytes. */
+static bool fill(struct lines *lines, struct error *error)
+{
+    if (lines->start > 0) {
+        lines->scanned = lines->end -= lines->start;
+        memmove(lines->bytes, lines->bytes + lines->start, lines->end + 1);
+        lines->start = 0;
+    }
+    ssize_t size = read(lines->descriptor, lines->bytes + lines->end, READ_BYTES);
+    if (size < 0)
+        return errno == EAGAIN || FAIL(error, ERROR_BAD_REQUEST, "%s", strerror(errno));
+    lines->exhausted = size == 0;
+    lines->end += (size_t)size;
+    lines->bytes[lines->end] = '\0';
+    return true;
+}
+
+static void skip(struct lines *lines, size_t size)
+{
+    lines->scanned = lines->start += size;
+    lines->bytes_taken += size;
+}
+
+/* Moves `scanned` to where the line ends, or the bytes do. */
+static bool scan(struct lines *lines, struct error *error)
+{
+    if (lines->after_cr && lines->start < lines->end) {
+        lines->after_cr = false;
+        skip(lines, lines->bytes[lines->start] == '\n');
+    }
+    lines->scanned += strcspn(lines->bytes + lines->scanned, "\r\n");
+    if (lines->scanned - lines->start > LINES_LONGEST)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "the line is longer than %d MiB",
+                    LINES_LONGEST >> 20);
+    if (lines->scanned < lines->end && lines->bytes[lines->scanned] == '\0')
+        return FAIL(error, ERROR_BAD_REQUEST,
+                    "there is a NUL byte, so this is not UTF-8 text; convert UTF-16 with iconv, "
+                    "and unpack an archive or a workbook first");
+    return true;
+}
+
+static struct text take(struct lines *lines)
+{
+    static const struct text mark = TEXT("\xef\xbb\xbf");
+    struct text line = {lines->bytes + lines->start, lines->scanned - lines->start};
+    lines->after_cr = lines->bytes[lines->scanned] == '\r';
+    skip(lines, line.size + (lines->scanned < lines->end));
+    if (line.size >= mark.size && memcmp(line.bytes, mark.bytes, mark.size) == 0)
+        return (struct text){line.bytes + mark.size, line.size - mark.size};
+    return line;
+}
+
+enum step lines_next(struct lines *lines, int wait_ms, struct text *line, struct error *error)
+{
+    while (scan(lines, error)) {
+        if (lines->scanned < lines->end || (lines->exhausted && lines->start < lines->end)) {
+            lines->number++;
+            *line = take(lines);
+            return STEP_ROW;
+        }
+        if (lines->exhausted)
+            return STEP_END;
+        if (poll(&(struct pollfd){lines->descriptor, POLLIN, 0}, 1, wait_ms) == 0)
+            return STEP_IDLE;
+        if (!fill(lines, error))
+            break;
+    }
+    lines->number++;
+    return STEP_FAILED;
+}

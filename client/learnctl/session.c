@@ -1,0 +1,93 @@
+#include "client/learnctl/session.h"
+
+#include "client/learnctl/json.h"
+#include "client/learnctl/show.h"
+
+struct buffer *session_begin(struct session *session, const char *method, size_t more)
+{
+    const char *model = session->given->model;
+    struct buffer *out = &session->arguments;
+    session->method = method;
+    session->failure.code[0] = '\0';
+    buffer_truncate(out, 0);
+    pack_map(out, more + (model != NULL));
+    if (model) {
+        pack_string(out, "model");
+        pack_string(out, model);
+    }
+    return out;
+}
+
+static bool adopt_failure(struct session *session)
+{
+    return FAIL(&session->error, ERROR_BAD_REQUEST, "%s", session->failure.message);
+}
+
+static bool hand_over(struct session *session)
+{
+    const struct invocation *given = session->given;
+    if (session->arguments.failed)
+        return FAIL_MEMORY(&session->error);
+    if (!session->link &&
+        !(session->link = learnd_connect(given->address, given->timeout_ms, &session->failure)))
+        return adopt_failure(session);
+    msgpack_packer *packer = learnd_begin(session->link, session->method);
+    packer->callback(packer->data, session->arguments.bytes, session->arguments.size);
+    return true;
+}
+
+const msgpack_object *session_call(struct session *session)
+{
+    if (!hand_over(session))
+        return NULL;
+    const msgpack_object *result = learnd_call(session->link, &session->failure);
+    if (!result)
+        adopt_failure(session);
+    return result;
+}
+
+bool session_send(struct session *session, uint32_t *id)
+{
+    return hand_over(session) &&
+           (learnd_send(session->link, id, &session->failure) || adopt_failure(session));
+}
+
+bool session_receive(struct session *session, struct learnd_reply *reply)
+{
+    return learnd_receive(session->link, reply, &session->failure) || adopt_failure(session);
+}
+
+const msgpack_object *session_ask(struct session *session, const char *method)
+{
+    session_begin(session, method, 0);
+    return session_call(session);
+}
+
+bool session_show(struct session *session, result_printer *print)
+{
+    const msgpack_object *result = session_call(session);
+    if (result && session->given->json)
+        json_print(json_from_reply(result));
+    else if (result)
+        print(session->given, result);
+    return result;
+}
+
+bool session_failed_with(const struct session *session, enum error_code code)
+{
+    return strcmp(session->failure.code, error_word(code)) == 0;
+}
+
+void session_complain(const struct session *session)
+{
+    complain("%s", session->error.message);
+    if (!session->link && session_failed_with(session, ERROR_CONNECTION))
+        complain("start it with `learnd --listen %s`, or name another address with --connect",
+                 session->given->address);
+}
+
+void session_close(struct session *session)
+{
+    learnd_close(session->link);
+    buffer_free(&session->arguments);
+}

@@ -1,0 +1,72 @@
+#include "client/learnctl/upload.h"
+
+static void add_up(struct upload *upload, const struct flight *flight, const msgpack_object *result)
+{
+    msgpack_object_array refused = reply_array(result, "refused");
+    uint64_t seen = reply_count(result, "seen");
+    upload->learned += reply_count(result, "learned");
+    upload->duplicates += reply_count(result, "duplicates");
+    upload->seen = seen > upload->seen ? seen : upload->seen;
+    for (uint32_t i = 0; i < refused.size; i++) {
+        const msgpack_object *refusal = &refused.ptr[i];
+        uint64_t row = reply_count(refusal, "row");
+        if (row < flight->count)
+            refusals_add(upload->refusals, flight->places[row], reply_text(refusal, "code"),
+                         reply_text(refusal, "message"));
+    }
+}
+
+static bool land(struct upload *upload, const struct learnd_reply *reply)
+{
+    struct error *error = &upload->session->error;
+    for (struct flight *flight = upload->flights; flight < upload->flights + UPLOAD_WINDOW;
+         flight++) {
+        if (flight->count == 0 || flight->id != reply->id)
+            continue;
+        add_up(upload, flight, reply->result);
+        flight->count = 0;
+        upload->in_flight--;
+        return reply->result || FAIL(error, ERROR_BAD_REQUEST, "%s", reply->error.message);
+    }
+    return FAIL(error, ERROR_BAD_MESSAGE, "learnd answered a request that was not made");
+}
+
+bool upload_send(struct upload *upload, const struct batch *batch)
+{
+    struct learnd_reply reply;
+    if (upload->in_flight == UPLOAD_WINDOW &&
+        !(session_receive(upload->session, &reply) && land(upload, &reply)))
+        return false;
+    struct flight *flight = upload->flights;
+    while (flight->count > 0)
+        flight++;
+    struct buffer *out = session_begin(upload->session, "learn", 2);
+    batch_pack_rows(batch, 0, batch->count, out);
+    batch_pack_labels(batch, out);
+    if (!session_send(upload->session, &flight->id))
+        return false;
+    flight->count = batch->count;
+    memcpy(flight->places, batch->places, batch->count * sizeof *batch->places);
+    upload->in_flight++;
+    return true;
+}
+
+bool upload_settle(struct upload *upload)
+{
+    bool good = true;
+    for (size_t left = upload->in_flight; left > 0; left--) {
+        struct learnd_reply reply;
+        if (!session_receive(upload->session, &reply))
+            return false;
+        good &= land(upload, &reply);
+    }
+    return good;
+}
+
+uint64_t upload_unanswered(const struct upload *upload)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < UPLOAD_WINDOW; i++)
+        rows += upload->flights[i].count;
+    return rows;
+}
