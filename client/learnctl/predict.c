@@ -5,9 +5,17 @@
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/show.h"
 
+#include <math.h>
 #include <unistd.h>
 
 enum { MOST_RESULT_KEYS = 8 };
+
+/* The daemon passes over features that it does not know, so the wrong file would get confident
+ * answers. They give themselves away by equalling the answer for a row with no features. */
+struct blank {
+    double fingerprint;
+    bool matched, differed;
+};
 
 struct inquiry {
     struct session *session;
@@ -15,7 +23,51 @@ struct inquiry {
     struct answer_format format;
     struct batch batch;
     struct refusals refusals;
+    struct blank blank;
 };
+
+static void pack_x(struct session *session, struct text row)
+{
+    struct buffer *out = session_begin(session, "predict", 1);
+    pack_string(out, "x");
+    buffer_append(out, row.bytes, row.size);
+}
+
+static double fingerprint(const msgpack_object *result)
+{
+    struct answer answer = reply_answer(result);
+    return isnan(answer.probability) ? answer.low : answer.probability;
+}
+
+/* The result is NULL on failure. */
+static const msgpack_object *ask_blank(struct session *session, struct blank *blank)
+{
+    pack_x(session, text_of("\x80")); /* an empty map */
+    const msgpack_object *result = session_call(session);
+    bool can_tell = reply_count(result, "seen") > 1 && reply_answer(result).probability != 1;
+    *blank = (struct blank){.fingerprint = can_tell ? fingerprint(result) : NAN};
+    return result;
+}
+
+static void compare_with_blank(struct blank *blank, const msgpack_object *result)
+{
+    bool same = fingerprint(result) == blank->fingerprint;
+    blank->matched |= same;
+    blank->differed |= !same;
+}
+
+static void warn_if_blank(const struct blank *blank)
+{
+    if (blank->matched && !blank->differed)
+        complain("the model says the same without any of these features; are they named as when "
+                 "it learnt?");
+}
+
+static void print_line(struct inquiry *inquiry, const msgpack_object *result)
+{
+    compare_with_blank(&inquiry->blank, result);
+    answer_print_line(inquiry->format, result);
+}
 
 static void refuse(struct inquiry *inquiry, struct place place, const char *code,
                    const char *message)
@@ -26,7 +78,7 @@ static void refuse(struct inquiry *inquiry, struct place place, const char *code
 }
 
 /* A result for many rows has an array wherever the result for one has a value. */
-static void print_row(const struct inquiry *inquiry, const msgpack_object *result, size_t row)
+static void print_row(struct inquiry *inquiry, const msgpack_object *result, size_t row)
 {
     msgpack_object_map all = reply_entries(result);
     msgpack_object_kv entries[MOST_RESULT_KEYS];
@@ -37,8 +89,7 @@ static void print_row(const struct inquiry *inquiry, const msgpack_object *resul
         if (value->type == MSGPACK_OBJECT_ARRAY && row < value->via.array.size)
             entries[count].val = value->via.array.ptr[row];
     }
-    answer_print_line(inquiry->format,
-                      &(msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}});
+    print_line(inquiry, &(msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}});
 }
 
 static bool rows_are_to_blame(const struct session *session)
@@ -48,20 +99,13 @@ static bool rows_are_to_blame(const struct session *session)
            session_failed_with(session, ERROR_DIVERGED);
 }
 
-static void pack_x(struct session *session, struct text row)
-{
-    struct buffer *out = session_begin(session, "predict", 1);
-    pack_string(out, "x");
-    buffer_append(out, row.bytes, row.size);
-}
-
 static bool predict_alone(struct inquiry *inquiry, size_t row)
 {
     struct session *session = inquiry->session;
     pack_x(session, batch_rows(&inquiry->batch, row, 1));
     const msgpack_object *result = session_call(session);
     if (result)
-        answer_print_line(inquiry->format, result);
+        print_line(inquiry, result);
     else if (rows_are_to_blame(session))
         refuse(inquiry, inquiry->batch.places[row], session->failure.code,
                session->failure.message);
@@ -117,21 +161,24 @@ static bool predict_all(struct inquiry *inquiry)
 
 static bool predict_file(struct session *session, struct samples *samples)
 {
-    const msgpack_object *status = session_ask(session, "status");
-    if (!status)
+    struct blank blank;
+    const msgpack_object *result = ask_blank(session, &blank);
+    if (!result)
         return false;
     struct inquiry inquiry = {
         .session = session,
         .samples = samples,
         .format = {.json = session->given->json,
-                   .classify = value_find(status, "classes"),
+                   .classify = value_find(result, "probabilities"),
                    .terminal = isatty(STDOUT_FILENO)},
         .refusals = refusals_new(samples->source),
+        .blank = blank,
     };
     answer_print_header(inquiry.format);
     bool done = predict_all(&inquiry);
     refusals_conclude(&inquiry.refusals);
     samples_warn(samples);
+    warn_if_blank(&inquiry.blank);
     if (done && samples->count > 0 && inquiry.refusals.count == samples->count)
         done = FAIL(&session->error, ERROR_BAD_REQUEST, "no row could be predicted");
     refusals_free(&inquiry.refusals);
@@ -142,10 +189,15 @@ static bool predict_file(struct session *session, struct samples *samples)
 static bool predict_one(struct session *session, struct samples *samples)
 {
     struct sample sample;
-    if (samples_next(samples, WAIT_FOR_EVER, &sample, &session->error) != STEP_ROW)
+    struct blank blank;
+    if (samples_next(samples, WAIT_FOR_EVER, &sample, &session->error) != STEP_ROW ||
+        !ask_blank(session, &blank))
         return false;
     pack_x(session, sample.x);
-    return session_show(session, answer_print_sentence);
+    const msgpack_object *result = session_show(session, answer_print_sentence);
+    compare_with_blank(&blank, result);
+    warn_if_blank(&blank);
+    return result;
 }
 
 bool command_predict(struct session *session)

@@ -63,7 +63,7 @@ const msgpack_object *session_ask(struct session *session, const char *method)
     return session_call(session);
 }
 
-bool session_show(struct session *session, result_printer *print)
+const msgpack_object *session_show(struct session *session, result_printer *print)
 {
     const msgpack_object *result = session_call(session);
     if (result && session->given->json)

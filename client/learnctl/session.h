@@ -28,7 +28,7 @@ const msgpack_object *session_ask(struct session *session, const char *method);
 
 /* Makes the call and prints its result: as JSON if that was asked for, or else with `print`. */
 typedef void result_printer(const struct invocation *given, const msgpack_object *result);
-bool session_show(struct session *session, result_printer *print);
+const msgpack_object *session_show(struct session *session, result_printer *print);
 
 bool session_failed_with(const struct session *session, enum error_code code);
 void session_complain(const struct session *session);
