@@ -1,0 +1,168 @@
+/* Uses liblearnd as a program would: library_user SCENARIO ADDRESS TIMEOUT_MS. */
+#include <learnd.h>
+#include <math.h>
+#include <msgpack.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct learnd_error error;
+
+static void check(bool holds, const char *condition, int line)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "line %d: %s (latest error: %s)\n", line, condition, error.message);
+    exit(1);
+}
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+#define CHECK_FAILS(call, word) CHECK(!(call) && strcmp(error.code, word) == 0)
+
+static void pack_string(msgpack_packer *packer, const char *string)
+{
+    msgpack_pack_str(packer, strlen(string));
+    msgpack_pack_str_body(packer, string, strlen(string));
+}
+
+static void check_class(struct learnd_link *link, const char *colour, struct learnd_value label)
+{
+    struct learnd_field row[] = {{"colour", learnd_text(colour)}, {"size", learnd_missing()}};
+    struct learnd_prediction answer;
+    for (int i = 0; i < 50; i++)
+        CHECK(learnd_learn(link, "m", row, 2, label, &error));
+    CHECK(learnd_predict(link, "m", row, 2, &answer, &error));
+    CHECK(answer.y.type == label.type && answer.probability > 0.5 && isnan(answer.low));
+    CHECK(label.type != LEARND_TEXT || strcmp(answer.y.text, label.text) == 0);
+    CHECK(label.type != LEARND_INTEGER || answer.y.integer == label.integer);
+    CHECK(label.type != LEARND_BOOLEAN || answer.y.boolean == label.boolean);
+}
+
+static void classes(struct learnd_link *link)
+{
+    struct learnd_prediction answer;
+    struct learnd_status status;
+    CHECK(learnd_create(link, "m", "classify", NULL, 0, &error));
+    CHECK(learnd_predict(link, "m", NULL, 0, &answer, &error) && answer.y.type == LEARND_MISSING);
+    check_class(link, "red", learnd_text("ripe"));
+    check_class(link, "green", learnd_integer(-7));
+    check_class(link, "blue", learnd_boolean(true));
+    CHECK_FAILS(learnd_learn(link, "m", NULL, 0, learnd_number(0.5), &error), "bad_label");
+    CHECK(learnd_status(link, "m", &status, &error) && status.seen == 150);
+    CHECK(fabs(status.overall.last_value - 3.0 / 150) < 1e-12 && status.overall.usual > 0.6);
+    CHECK(learnd_drop(link, "m", &error));
+    CHECK_FAILS(learnd_status(link, "m", &status, &error), "no_such_model");
+}
+
+/* Large enough that the socket cannot take it in one write. */
+static void packed(struct learnd_link *link)
+{
+    enum { ROWS = 600000, BAD_ROW = 17 };
+    static float values[ROWS][2], labels[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        values[i][0] = (float)(i % 7);
+        values[i][1] = (float)(i % 11);
+        labels[i] = 2 * values[i][0] - 3 * values[i][1] + 5;
+    }
+    values[BAD_ROW][1] = INFINITY;
+    struct learnd_field linear = {"rule", learnd_text("kaczmarz")};
+    struct learnd_packed samples = {ROWS, 2, values[0], labels, (const char *[]){"a", "b"}};
+    struct learnd_outcome outcome;
+    CHECK(learnd_create(link, "named", "regress", &linear, 1, &error));
+    CHECK(learnd_learn_packed(link, "named", &samples, &outcome, &error));
+    CHECK(outcome.learned == ROWS - 1 && outcome.seen == ROWS - 1 && outcome.refused == 1);
+    CHECK(outcome.first_refused == BAD_ROW && strcmp(outcome.cause.code, "bad_feature") == 0);
+    samples.names = NULL;
+    CHECK(learnd_create(link, "numbered", "regress", &linear, 1, &error));
+    CHECK(learnd_learn_packed(link, "numbered", &samples, &outcome, &error));
+    samples.columns = 1000;
+    CHECK_FAILS(learnd_learn_packed(link, "named", &samples, &outcome, &error), "limit_exceeded");
+    CHECK(learnd_ping(link, &error));
+}
+
+static void pack_prediction_request(struct learnd_link *link)
+{
+    static const float rows[2048];
+    msgpack_packer *packer = learnd_begin(link, "predict");
+    msgpack_pack_map(packer, 3);
+    pack_string(packer, "model");
+    pack_string(packer, "m");
+    pack_string(packer, "columns");
+    msgpack_pack_int(packer, 1);
+    pack_string(packer, "rows");
+    msgpack_pack_bin(packer, sizeof rows);
+    msgpack_pack_bin_body(packer, rows, sizeof rows);
+}
+
+/* Megabytes each way, far past what the daemon and the socket hold for a client that only writes.
+ */
+static void pipeline(struct learnd_link *link)
+{
+    enum { REQUESTS = 400 };
+    bool answered[REQUESTS] = {0};
+    uint32_t first, id;
+    struct learnd_reply reply;
+    struct learnd_field linear = {"rule", learnd_text("kaczmarz")};
+    CHECK(learnd_create(link, "m", "regress", &linear, 1, &error));
+    for (int i = 0; i < REQUESTS; i++) {
+        pack_prediction_request(link);
+        CHECK(learnd_send(link, i == 0 ? &first : &id, &error));
+    }
+    CHECK_FAILS(learnd_ping(link, &error), "bad_request");
+    for (int i = 0; i < REQUESTS; i++) {
+        CHECK(learnd_receive(link, &reply, &error) && reply.result);
+        CHECK(reply.id - first < REQUESTS && !answered[reply.id - first]);
+        answered[reply.id - first] = true;
+    }
+    CHECK_FAILS(learnd_receive(link, &reply, &error), "bad_request");
+}
+
+static void misuse(struct learnd_link *link)
+{
+    CHECK_FAILS(learnd_call(link, &error), "bad_request");
+    msgpack_pack_map(learnd_begin(link, "ping"), 1);
+    CHECK_FAILS(learnd_call(link, &error), "bad_request");
+    msgpack_pack_map(learnd_begin(link, "dance"), 0);
+    CHECK_FAILS(learnd_call(link, &error), "unknown_method");
+    CHECK(learnd_ping(link, &error));
+    CHECK_FAILS(learnd_connect("7733", 0, &error), "bad_address");
+}
+
+/* These two meet a peer that misbehaves, and print what the library makes of it. */
+static void ping(struct learnd_link *link)
+{
+    for (int attempt = 0; attempt < 2; attempt++)
+        CHECK_FAILS(learnd_ping(link, &error), "connection_failed");
+    puts(error.message);
+}
+
+static void flood(struct learnd_link *link)
+{
+    uint32_t id;
+    int sent = 0;
+    do
+        pack_prediction_request(link);
+    while (learnd_send(link, &id, &error) && ++sent < 2000);
+    CHECK(strcmp(error.code, "connection_failed") == 0);
+    puts(error.message);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(struct learnd_link *link);
+    } scenarios[] = {{"classes", classes}, {"packed", packed}, {"pipeline", pipeline},
+                     {"misuse", misuse},   {"ping", ping},     {"flood", flood}};
+    CHECK(argc == 4);
+    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (strcmp(argv[1], scenarios[i].name) != 0)
+            continue;
+        struct learnd_link *link = learnd_connect(argv[2], (int)strtol(argv[3], NULL, 10), &error);
+        CHECK(link);
+        scenarios[i].run(link);
+        learnd_close(link);
+        return 0;
+    }
+    return 2;
+}

@@ -1,0 +1,99 @@
+import os
+import re
+import socket
+import subprocess
+
+import msgpack
+import pytest
+from harness import BUILD, PATIENCE, ROOT, Daemon
+
+FAREWELL = msgpack.packb([1, None, {"code": "limit_exceeded", "message": "too many clients"}, None])
+
+
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def build(source, program, *libraries):
+    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'client'}"]
+    if sanitizers := os.environ.get("LEARND_SANITIZE"):
+        flags.append(f"-fsanitize={sanitizers}")
+    output_of(*os.environ.get("CC", "cc").split(), *flags, "-o", program, source, *libraries)
+    return program
+
+
+def static_libraries():
+    renamed = subprocess.run(["pkg-config", "--exists", "msgpack-c"]).returncode == 0
+    flags = output_of("pkg-config", "--libs", "msgpack-c" if renamed else "msgpack").split()
+    return [BUILD / "liblearnd.a", *flags, "-lunistring", "-lm"]
+
+
+@pytest.fixture(scope="module")
+def user(tmp_path_factory):
+    program = tmp_path_factory.mktemp("library") / "user"
+    return build(ROOT / "tests" / "e2e" / "library_user.c", program, *static_libraries())
+
+
+@pytest.mark.parametrize("linking", ["static", "shared"])
+def test_the_documented_example_learns_the_pump(daemon, tmp_path, linking):
+    source = tmp_path / "pump.c"
+    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1])
+    shared = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-llearnd"]
+    pump = build(
+        source, tmp_path / "pump", *(shared if linking == "shared" else static_libraries())
+    )
+    power, low, high = map(float, re.findall(r"[\d.]+", output_of(pump, daemon.address)))
+    assert low < power < high and power == pytest.approx(1000 / 250, abs=0.15)
+
+
+@pytest.mark.parametrize("library, flag", [("liblearnd.so", "-D"), ("liblearnd.a", "-g")])
+def test_exactly_the_headers_names_are_exported(library, flag):
+    listing = output_of("nm", flag, "--defined-only", BUILD / library)
+    declared = re.findall(r"\b(learnd_\w+)\(", (ROOT / "client/learnd.h").read_text())
+    assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == set(declared)
+
+
+@pytest.mark.parametrize("scenario", ["classes", "pipeline", "misuse"])
+@pytest.mark.parametrize("transport", ["tcp", "unix"])
+def test_scenario(user, tmp_path, scenario, transport):
+    listen = "127.0.0.1:0" if transport == "tcp" else str(tmp_path / "socket")
+    with Daemon(tmp_path, listen=listen) as daemon:
+        output_of(user, scenario, daemon.address, "30000")
+
+
+def test_packed_rows_teach_the_planted_weights(user, daemon, client):
+    output_of(user, "packed", daemon.address, "30000")
+    for model, names in ("named", "ab"), ("numbered", "01"):
+        reply = client.call("weights", model=model)
+        assert reply["weights"] == pytest.approx(dict(zip(names, [2, -3])), abs=1e-3)
+        assert reply["bias"] == pytest.approx(5, abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    "scenario, answer, message",
+    [
+        ("ping", None, "has not answered for 0.1 s"),
+        ("flood", None, "has not answered for 0.1 s"),
+        ("ping", FAREWELL, "too many clients"),
+        ("flood", FAREWELL, "too many clients"),
+        ("flood", b"", "connection"),
+        ("ping", FAREWELL[:9], "connection"),
+        ("ping", b"HTTP/1.1 400 Bad Request\r\n\r\n", "is that learnd?"),
+        ("ping", b"\xdd\xff\xff\xff\xff", "cannot be read"),
+    ],
+)
+def test_a_peer_that_misbehaves(user, tmp_path, scenario, answer, message):
+    path = str(tmp_path / "socket")
+    timeout = "100" if answer is None else "30000"
+    with socket.create_server(path, family=socket.AF_UNIX) as server:
+        server.settimeout(PATIENCE)
+        program = subprocess.Popen([user, scenario, path, timeout], stdout=subprocess.PIPE)
+        with server.accept()[0] as peer:
+            if answer is None:
+                program.wait(PATIENCE)
+            else:
+                peer.sendall(answer)
+    output, _ = program.communicate(timeout=PATIENCE)
+    assert program.returncode == 0 and message in output.decode()
