@@ -75,12 +75,12 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(SERVER) $(LEARN)
 $(SERVER) $(LEARN): COMPILE += $(LTO)
 $(LIBRARY) $(PROTO): COMPILE += -fPIC -fno-semantic-interposition
 
-$(BUILD)/obj/%.o: %.c | libraries
+$(BUILD)/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
 $(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o): \
-		$(BUILD)/obj/daemon/learn/simd/target-%.o: daemon/learn/simd/target.c | libraries
+		$(BUILD)/obj/daemon/learn/simd/target-%.o: daemon/learn/simd/target.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -DTARGET_$* $(FLAGS_$*) -ffp-contract=fast -c -o $@ $<
 

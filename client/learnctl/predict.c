@@ -5,17 +5,9 @@
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/show.h"
 
-#include <math.h>
 #include <unistd.h>
 
 enum { MOST_RESULT_KEYS = 8 };
-
-/* The daemon passes over features that it does not know, so the wrong file would get confident
- * answers. They give themselves away by equalling the answer for a row with no features. */
-struct blank {
-    double fingerprint;
-    bool matched, differed;
-};
 
 struct inquiry {
     struct session *session;
@@ -23,7 +15,7 @@ struct inquiry {
     struct answer_format format;
     struct batch batch;
     struct refusals refusals;
-    struct blank blank;
+    bool warned;
 };
 
 static void pack_x(struct session *session, struct text row)
@@ -33,40 +25,14 @@ static void pack_x(struct session *session, struct text row)
     buffer_append(out, row.bytes, row.size);
 }
 
-static double fingerprint(const msgpack_object *result)
+/* The daemon passes over features that it does not know, so a typo would get a confident answer. */
+static bool warn_of_unknown(const msgpack_object *result)
 {
-    struct answer answer = reply_answer(result);
-    return isnan(answer.probability) ? answer.low : answer.probability;
-}
-
-/* The result is NULL on failure. */
-static const msgpack_object *ask_blank(struct session *session, struct blank *blank)
-{
-    pack_x(session, text_of("\x80")); /* an empty map */
-    const msgpack_object *result = session_call(session);
-    bool can_tell = reply_count(result, "seen") > 1 && reply_answer(result).probability != 1;
-    *blank = (struct blank){.fingerprint = can_tell ? fingerprint(result) : NAN};
-    return result;
-}
-
-static void compare_with_blank(struct blank *blank, const msgpack_object *result)
-{
-    bool same = fingerprint(result) == blank->fingerprint;
-    blank->matched |= same;
-    blank->differed |= !same;
-}
-
-static void warn_if_blank(const struct blank *blank)
-{
-    if (blank->matched && !blank->differed)
-        complain("the model says the same without any of these features; are they named as when "
-                 "it learnt?");
-}
-
-static void print_line(struct inquiry *inquiry, const msgpack_object *result)
-{
-    compare_with_blank(&inquiry->blank, result);
-    answer_print_line(inquiry->format, result);
+    msgpack_object_array unknown = reply_array(result, "unknown");
+    for (uint32_t i = 0; i < unknown.size; i++)
+        complain("%s has no effect: the model has never seen a feature of that name",
+                 DESCRIBE(&unknown.ptr[i]));
+    return unknown.size > 0;
 }
 
 static void refuse(struct inquiry *inquiry, struct place place, const char *code,
@@ -83,13 +49,15 @@ static void print_row(struct inquiry *inquiry, const msgpack_object *result, siz
     msgpack_object_map all = reply_entries(result);
     msgpack_object_kv entries[MOST_RESULT_KEYS];
     uint32_t count = 0;
-    for (; count < all.size && count < MOST_RESULT_KEYS; count++) {
-        const msgpack_object *value = &all.ptr[count].val;
-        entries[count] = all.ptr[count];
-        if (value->type == MSGPACK_OBJECT_ARRAY && row < value->via.array.size)
-            entries[count].val = value->via.array.ptr[row];
+    for (uint32_t i = 0; i < all.size && count < MOST_RESULT_KEYS; i++) {
+        msgpack_object_kv entry = all.ptr[i];
+        if (entry.val.type == MSGPACK_OBJECT_ARRAY && row < entry.val.via.array.size)
+            entry.val = entry.val.via.array.ptr[row];
+        if (&all.ptr[i].val != value_find(result, "unknown"))
+            entries[count++] = entry;
     }
-    print_line(inquiry, &(msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}});
+    answer_print_line(inquiry->format,
+                      &(msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}});
 }
 
 static bool rows_are_to_blame(const struct session *session)
@@ -104,8 +72,9 @@ static bool predict_alone(struct inquiry *inquiry, size_t row)
     struct session *session = inquiry->session;
     pack_x(session, batch_rows(&inquiry->batch, row, 1));
     const msgpack_object *result = session_call(session);
+    inquiry->warned = inquiry->warned || warn_of_unknown(result);
     if (result)
-        print_line(inquiry, result);
+        answer_print_line(inquiry->format, result);
     else if (rows_are_to_blame(session))
         refuse(inquiry, inquiry->batch.places[row], session->failure.code,
                session->failure.message);
@@ -124,6 +93,7 @@ static bool predict_range(struct inquiry *inquiry, size_t first, size_t count)
     if (!result)
         return rows_are_to_blame(inquiry->session) && predict_range(inquiry, first, count / 2) &&
                predict_range(inquiry, first + count / 2, count - count / 2);
+    inquiry->warned = inquiry->warned || warn_of_unknown(result);
     for (size_t row = 0; row < count; row++)
         print_row(inquiry, result, row);
     return true;
@@ -161,24 +131,21 @@ static bool predict_all(struct inquiry *inquiry)
 
 static bool predict_file(struct session *session, struct samples *samples)
 {
-    struct blank blank;
-    const msgpack_object *result = ask_blank(session, &blank);
+    const msgpack_object *result = session_ask(session, "status");
     if (!result)
         return false;
     struct inquiry inquiry = {
         .session = session,
         .samples = samples,
         .format = {.json = session->given->json,
-                   .classify = value_find(result, "probabilities"),
+                   .classify = value_find(result, "classes"),
                    .terminal = isatty(STDOUT_FILENO)},
         .refusals = refusals_new(samples->source),
-        .blank = blank,
     };
     answer_print_header(inquiry.format);
     bool done = predict_all(&inquiry);
     refusals_conclude(&inquiry.refusals);
     samples_warn(samples);
-    warn_if_blank(&inquiry.blank);
     if (done && samples->count > 0 && inquiry.refusals.count == samples->count)
         done = FAIL(&session->error, ERROR_BAD_REQUEST, "no row could be predicted");
     refusals_free(&inquiry.refusals);
@@ -189,14 +156,11 @@ static bool predict_file(struct session *session, struct samples *samples)
 static bool predict_one(struct session *session, struct samples *samples)
 {
     struct sample sample;
-    struct blank blank;
-    if (samples_next(samples, WAIT_FOR_EVER, &sample, &session->error) != STEP_ROW ||
-        !ask_blank(session, &blank))
+    if (samples_next(samples, WAIT_FOR_EVER, &sample, &session->error) != STEP_ROW)
         return false;
     pack_x(session, sample.x);
     const msgpack_object *result = session_show(session, answer_print_sentence);
-    compare_with_blank(&blank, result);
-    warn_if_blank(&blank);
+    warn_of_unknown(result);
     return result;
 }
 

@@ -66,7 +66,7 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
     const msgpack_object *const *given = arguments->values, *rows = given[ARGUMENT_ROWS];
     if (!check_form(given, labelled, error))
         return false;
-    batch->next = batch->refused = batch->columns = 0;
+    batch->next = batch->refused = batch->unknown = batch->columns = 0;
     batch->starved = false;
     for (size_t i = 0; i < BATCH_LISTS; i++)
         buffer_truncate(&batch->lists[i], 0);

@@ -5,13 +5,13 @@
 #include "daemon/learn/model.h"
 
 /* Replies list things side by side, so each list gathers in a buffer of its own. */
-enum { BATCH_LISTS = 2 };
+enum { BATCH_LISTS = 3 };
 
 struct batch {
     uint32_t count, next, slice_rows;
     uint32_t columns; /* if packed */
     uint64_t row_effort;
-    uint32_t refused;
+    uint32_t refused, unknown;
     bool starved; /* a row was refused for want of memory, which a replay would not repeat */
     struct buffer lists[BATCH_LISTS];
 };

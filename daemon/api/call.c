@@ -4,8 +4,8 @@
 #include "proto/frame.h"
 #include "proto/value.h"
 
-/* What a call costs before its method does anything. */
-enum { OVERHEAD_NS = 300 };
+/* What any call costs, beside the samples that its method counts. */
+enum { OVERHEAD_NS = 300, REPLY_BYTE_NS = 2 };
 
 static const msgpack_object *map_in(const msgpack_object *params)
 {
@@ -73,6 +73,7 @@ enum progress call_run(struct call *call)
 {
     call->effort = OVERHEAD_NS;
     enum progress progress = call->started ? call->method->handler(call) : start(call);
+    call->effort += call->result.size * REPLY_BYTE_NS;
     call->started = progress == CALL_SLICED;
     if (call->entry && (progress == CALL_DONE || progress == CALL_FAILED))
         queue_leave(&call->entry->queue, &call->turn);

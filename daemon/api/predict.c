@@ -2,7 +2,7 @@
 #include "daemon/learn/classes.h"
 #include "proto/pack.h"
 
-enum { PREDICTIONS, UNCERTAINTIES };
+enum { PREDICTIONS, UNCERTAINTIES, UNKNOWN };
 
 static bool begin(struct call *call)
 {
@@ -49,6 +49,8 @@ static bool predict_slice(struct call *call)
         batch_sample(batch, &call->arguments, &sample);
         if (!model_predict(model, &sample, &prediction, work, &call->error))
             return false;
+        if (batch->next == 0)
+            batch->unknown = encoder_pack_unknown(&model->encoder, &sample, &batch->lists[UNKNOWN]);
         batch_pack_prediction(model, &prediction, &batch->lists[PREDICTIONS]);
         if (model->options.task == TASK_CLASSIFY)
             pack_probabilities(model, work->probabilities, &batch->lists[UNCERTAINTIES]);
@@ -73,12 +75,16 @@ enum progress method_predict(struct call *call)
     }
     if (batch->next < batch->count)
         return CALL_SLICED;
-    pack_map(out, 3);
+    pack_map(out, 3 + (size_t)(batch->unknown > 0));
     pack_string(out, "y");
     batch_pack_list(&batch->lists[PREDICTIONS], batch->count, single, out);
     pack_string(out, model->options.task == TASK_CLASSIFY ? "probabilities" : "interval");
     batch_pack_list(&batch->lists[UNCERTAINTIES], batch->count, single, out);
     pack_string(out, "seen");
     pack_count(out, model->state.seen);
+    if (batch->unknown > 0) {
+        pack_string(out, "unknown");
+        batch_pack_list(&batch->lists[UNKNOWN], batch->unknown, false, out);
+    }
     return CALL_DONE;
 }

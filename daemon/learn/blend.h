@@ -1,19 +1,37 @@
-/* Mixes several heads, which learn the same thing at different paces, by how well each has done. */
+/* Turns the opinions of several heads into one score.
+ *
+ * The heads get shares by how well each has done. A correction is then fitted by Newton's method:
+ * it may overweight a head, sharpen or soften the score, and add the level that the residuals have
+ * lately kept. Both are judged by the prediction that was served, so a late label does not reward
+ * chasing the last one. */
 #pragma once
 
 #include "daemon/learn/loss.h"
 #include "daemon/learn/workspace.h"
 
+enum { CORRECTION_TERMS = MOST_HEADS + 1 + LEVELS };
+
 struct blend {
-    double shares[MOST_HEADS], energies[MOST_HEADS];
+    const struct options *options;
+    uint32_t heads;
+    struct grid levels; /* one row: LEVELS floats for each output */
+    struct {
+        double shares[MOST_HEADS], share_energies[MOST_HEADS];
+        double weights[CORRECTION_TERMS], gradient[CORRECTION_TERMS];
+        double curvature[CORRECTION_TERMS][CORRECTION_TERMS];
+        double error_power, count;
+    } state;
 };
 
-void blend_start(struct blend *blend, uint32_t heads);
+void blend_start(struct blend *blend, const struct options *options, uint32_t heads);
+bool blend_reserve(struct blend *blend, uint32_t outputs);
 
-/* From work->head_scores to work->scores. */
-void blend_mix(const struct blend *blend, uint32_t heads, uint32_t outputs, struct workspace *work);
+/* From the heads in work->opinions to work->scores; it fills in the levels. */
+void blend_score(const struct blend *blend, uint32_t outputs, struct workspace *work);
 
-/* Follows blend_mix. */
-void blend_learn(struct blend *blend, uint32_t heads, uint32_t outputs,
-                 const struct options *options, const struct lesson *lesson,
+/* Follows blend_score. Leaves the slopes of the uncorrected blend in work->slopes. */
+void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *lesson,
                  struct workspace *work);
+
+void blend_archive(struct blend *blend, uint32_t outputs, struct archive *archive);
+void blend_free(struct blend *blend);

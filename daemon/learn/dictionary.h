@@ -13,8 +13,10 @@ struct dictionary {
 };
 
 enum centre_trait {
-    CENTRE_SELF,   /* K(c, c) */
-    CENTRE_ENERGY, /* of the gradient that moves it */
+    CENTRE_SELF,      /* K(c, c) */
+    CENTRE_MASS,      /* how much would be lost without it */
+    CENTRE_NEIGHBOUR, /* the number of a centre close by */
+    CENTRE_CLOSENESS, /* K between the two, as far as is known */
     CENTRE_TRAITS,
 };
 
@@ -23,6 +25,15 @@ bool dictionary_reserve(struct dictionary *dictionary, uint32_t dimensions, uint
 void dictionary_archive(struct dictionary *dictionary, uint32_t dimensions, uint32_t functions,
                         uint32_t budget, struct archive *archive);
 void dictionary_free(struct dictionary *dictionary);
+
+/* The centre with the least of `values`, whose padding is overwritten. */
+uint32_t dictionary_least(const struct dictionary *dictionary, float *values,
+                          const struct simd *simd);
+
+static inline float *dictionary_trait(const struct dictionary *dictionary, enum centre_trait trait)
+{
+    return grid_floats(&dictionary->traits, trait);
+}
 
 static inline uint32_t dictionary_columns(const struct dictionary *dictionary)
 {

@@ -1,6 +1,7 @@
 #include "daemon/learn/encoder.h"
 
 #include "daemon/learn/numeric.h"
+#include "proto/pack.h"
 #include "proto/value.h"
 
 /* One pass over one row. */
@@ -323,6 +324,24 @@ bool encoder_check_columns(struct encoder *encoder, const msgpack_object *column
     struct reading reading = {.encoder = encoder, .work = work, .error = error};
     struct row row;
     return place_row(&reading, columns, true, &row);
+}
+
+uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample *sample,
+                              struct buffer *out)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; sample->row.strangers > 0 && i < sample->row.count && count < 16; i++) {
+        msgpack_object key = key_at(sample->x, sample->packed, i);
+        struct digits digits;
+        struct text name;
+        struct error checked_already;
+        if (name_of(&key, &digits, &name, &checked_already) &&
+            names_find(&encoder->names, name) == NO_NAME) {
+            pack_text(out, name);
+            count++;
+        }
+    }
+    return count;
 }
 
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot)

@@ -29,6 +29,11 @@ bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room
 bool encoder_check_columns(struct encoder *encoder, const msgpack_object *columns,
                            struct workspace *work, struct error *error);
 
+/* For a row that was read: packs the first few names of features that have no slot, and returns
+ * how many it packed. */
+uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample *sample,
+                              struct buffer *out);
+
 /* Whether this slot's feature has slots for categories. */
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot);
 

@@ -1,48 +1,54 @@
 /* Online kernel SGD under a budget: f <- (1 - step * penalty) f - step * slope * K(x, .).
  *
- * Each sample with a slope becomes a centre. At the budget, the lightest centre first passes its
- * weight to its nearest neighbour. Without a given step, several heads with different steps share
- * the centres and are blended. The learnt kernel adds a metric (metric.h) and a linear term. */
+ * Each sample with a slope becomes a centre (expansion.h). Without a given step, several heads
+ * learn at different paces on the same centres, and are blended (blend.h). The learnt kernel also
+ * learns its space (embedding.h) and a trend (trend.h). */
 #include "daemon/learn/blend.h"
+#include "daemon/learn/expansion.h"
 #include "daemon/learn/learner.h"
-#include "daemon/learn/metric.h"
-#include "daemon/learn/named_kernels.h"
+#include "daemon/learn/trend.h"
 #include "daemon/learn/tune.h"
+
+enum head {
+    HEAD_FLEETING, /* long steps, soon forgotten: it follows a stream that changes by the row */
+    HEAD_BRISK,
+    HEAD_STEADY,
+    HEAD_AVERAGE, /* of the steady head over time: the best where nothing changes */
+};
+
+/* Work on all coefficients is done once in this many samples. */
+enum { UPKEEP_EVERY = 8 };
 
 struct bias {
     float value, energy;
 };
 
-/* A function is one head of one output, numbered output * heads + head. */
 struct kernel_sgd {
     struct learner learner;
-    uint32_t heads;
-    bool learnt;
+    bool learnt, tuned;
     struct dictionary dictionary;
     struct blend blend;
-    struct grid biases; /* one row of struct bias, by function */
-    struct metric metric;
-    struct grid linear, linear_energy; /* a row for each function, by slot */
+    struct grid biases; /* one row of struct bias, by output */
+    struct embedding embedding;
+    struct trend trend;
 };
 
-static uint32_t dimensions_of(const struct kernel_sgd *sgd)
+static struct expansion expansion_of(const struct kernel_sgd *sgd)
 {
-    return sgd->learnt ? sgd->metric.dimensions : sgd->learner.features;
+    return (struct expansion){
+        .options = sgd->learner.options,
+        .dictionary = (struct dictionary *)&sgd->dictionary,
+        .dimensions = sgd->learnt ? sgd->embedding.dimensions : sgd->learner.features,
+        .heads = sgd->blend.heads,
+        .outputs = sgd->learner.outputs,
+        .shares = sgd->blend.state.shares,
+    };
 }
 
-static uint32_t functions_of(const struct kernel_sgd *sgd)
+static struct trend_shape shape_of(const struct kernel_sgd *sgd)
 {
-    return sgd->heads * sgd->learner.outputs;
-}
-
-static struct panel centres_of(const struct kernel_sgd *sgd)
-{
-    return dictionary_panel(&sgd->dictionary, &sgd->dictionary.coordinates, dimensions_of(sgd));
-}
-
-static struct panel coefficients_of(const struct kernel_sgd *sgd)
-{
-    return dictionary_panel(&sgd->dictionary, &sgd->dictionary.coefficients, functions_of(sgd));
+    return (struct trend_shape){sgd->learner.features, sgd->embedding.dimensions,
+                                sgd->learner.outputs};
 }
 
 static struct bias *biases_of(const struct kernel_sgd *sgd)
@@ -53,227 +59,179 @@ static struct bias *biases_of(const struct kernel_sgd *sgd)
 static void start(struct learner *learner)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    sgd->heads = options_self_tuning(learner->options) ? MOST_HEADS : 1;
+    sgd->tuned = options_self_tuning(learner->options);
     sgd->learnt = options_kernel_is(learner->options, KERNEL_LEARNT);
-    blend_start(&sgd->blend, sgd->heads);
+    blend_start(&sgd->blend, learner->options, sgd->tuned ? MOST_HEADS : 1);
 }
 
 static void release(struct learner *learner)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
     dictionary_free(&sgd->dictionary);
+    blend_free(&sgd->blend);
     grid_free(&sgd->biases);
-    metric_free(&sgd->metric);
-    grid_free(&sgd->linear);
-    grid_free(&sgd->linear_energy);
+    embedding_free(&sgd->embedding);
+    trend_free(&sgd->trend);
+}
+
+static bool reserve_for(struct kernel_sgd *sgd, struct trend_shape shape, uint32_t centres)
+{
+    return dictionary_reserve(&sgd->dictionary, sgd->learnt ? shape.dimensions : shape.features,
+                              sgd->blend.heads * shape.outputs, centres) &&
+           (!sgd->learnt || (embedding_reserve(&sgd->embedding, shape.features, shape.dimensions) &&
+                             trend_reserve(&sgd->trend, shape)));
 }
 
 static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    uint32_t functions = sgd->heads * outputs;
-    size_t row_bytes = (features + 1) * sizeof(float);
-    if (!grid_reserve(&sgd->biases, 1, functions * sizeof(struct bias)) ||
-        !dictionary_reserve(&sgd->dictionary, sgd->learnt ? sgd->metric.dimensions : features,
-                            functions, sgd->dictionary.count))
-        return false;
-    return !sgd->learnt || (metric_reserve(&sgd->metric, features) &&
-                            grid_reserve(&sgd->linear, functions, row_bytes) &&
-                            grid_reserve(&sgd->linear_energy, functions, row_bytes));
+    struct trend_shape shape = {features, sgd->embedding.dimensions, outputs};
+    return grid_reserve(&sgd->biases, 1, outputs * sizeof(struct bias)) &&
+           blend_reserve(&sgd->blend, outputs) && reserve_for(sgd, shape, sgd->dictionary.count);
 }
 
-/* From work->z to work->point and work->similarity. */
-static void compare(const struct kernel_sgd *sgd, const struct row *row, struct workspace *work)
+/* From work->z to work->point. */
+static void locate(const struct kernel_sgd *sgd, const struct row *row, struct workspace *work)
 {
-    struct panel centres = centres_of(sgd);
     if (sgd->learnt) {
         work->simd->squash(row->count, work->z, work->squashed);
-        metric_locate(&sgd->metric, row, work);
-        work->simd->distances(&centres, work->point, metric_roots(&sgd->metric), work->similarity);
-        work->simd->learnt_kernel(centres.columns, work->similarity, work->kernel_slopes);
+        embedding_locate(&sgd->embedding, row, work);
         return;
     }
-    memset(work->point, 0, centres.rows * sizeof(float));
+    memset(work->point, 0, sgd->learner.features * sizeof(float));
     for (uint32_t i = 0; i < row->count; i++)
         if (work->z[i] != 0)
             work->point[row_slot(row, i)] = (float)work->z[i];
-    named_kernel_row(sgd->learner.options, &centres, work->point, work->similarity, work);
 }
 
 static void evaluate(const struct learner *learner, const struct row *row, struct workspace *work)
 {
     const struct kernel_sgd *sgd = (const struct kernel_sgd *)learner;
-    struct panel coefficients = coefficients_of(sgd);
-    compare(sgd, row, work);
-    work->simd->project(&coefficients, work->similarity, work->per_head);
-    for (uint32_t output = 0, function = 0; output < learner->outputs; output++) {
-        for (uint32_t head = 0; head < sgd->heads; head++, function++) {
-            float score = work->per_head[function] + biases_of(sgd)[function].value;
-            if (sgd->learnt)
-                score +=
-                    work->simd->dot_float(row, grid_floats(&sgd->linear, function), work->squashed);
-            work->head_scores[head][output] = score;
-        }
+    struct expansion expansion = expansion_of(sgd);
+    locate(sgd, row, work);
+    expansion_evaluate(&expansion, work);
+    for (uint32_t output = 0; output < learner->outputs; output++) {
+        float common = biases_of(sgd)[output].value;
+        if (sgd->learnt)
+            common += trend_score(&sgd->trend, output, expansion.dimensions, row, work);
+        for (uint32_t head = 0; head < expansion.heads; head++)
+            work->opinions[output].heads[head] =
+                common + work->per_head[output * expansion.heads + head];
     }
-    blend_mix(&sgd->blend, sgd->heads, learner->outputs, work);
+    blend_score(&sgd->blend, learner->outputs, work);
 }
 
-/* Among the centres, the one with the least of `values`. */
-static uint32_t least_of(const struct kernel_sgd *sgd, float *values, struct workspace *work)
-{
-    uint32_t columns = dictionary_columns(&sgd->dictionary);
-    for (uint32_t j = sgd->dictionary.count; j < columns; j++)
-        values[j] = INFINITY;
-    uint32_t least = work->simd->smallest(columns, values);
-    return least < sgd->dictionary.count ? least : 0;
-}
-
-/* A named kernel between a point and one centre. */
-static float named_kernel_at(const struct kernel_sgd *sgd, const float *point, uint32_t centre,
-                             struct workspace *work)
-{
-    struct panel block = centres_of(sgd);
-    block.cells += centre - centre % CENTRE_BLOCK;
-    block.columns = CENTRE_BLOCK;
-    named_kernel_row(sgd->learner.options, &block, point, work->per_centre, work);
-    return work->per_centre[centre % CENTRE_BLOCK];
-}
-
-static uint32_t lightest_centre(const struct kernel_sgd *sgd, struct workspace *work)
-{
-    struct panel coefficients = coefficients_of(sgd);
-    const float *selves = grid_floats(&sgd->dictionary.traits, CENTRE_SELF);
-    for (uint32_t function = 0; function < coefficients.rows; function++)
-        work->per_head[function] = (float)sgd->blend.shares[function % sgd->heads] + 0.01f;
-    work->simd->combine_squares(&coefficients, work->per_head, work->per_centre);
-    for (uint32_t j = 0; !sgd->learnt && j < sgd->dictionary.count; j++)
-        work->per_centre[j] *= selves[j];
-    return least_of(sgd, work->per_centre, work);
-}
-
-/* Frees the lightest centre by projecting it onto its nearest neighbour. */
-static uint32_t make_room(struct kernel_sgd *sgd, struct workspace *work)
-{
-    struct panel centres = centres_of(sgd), coefficients = coefficients_of(sgd);
-    uint32_t victim = lightest_centre(sgd, work);
-    for (uint32_t i = 0; i < centres.rows; i++)
-        work->other_point[i] = *panel_cell(&centres, i, victim);
-    work->simd->distances(&centres, work->other_point,
-                          sgd->learnt ? metric_roots(&sgd->metric) : NULL, work->per_centre);
-    work->per_centre[victim] = INFINITY;
-    uint32_t heir = least_of(sgd, work->per_centre, work);
-
-    float overlap = sgd->learnt ? expf(-sqrtf(work->per_centre[heir]))
-                                : named_kernel_at(sgd, work->other_point, heir, work) /
-                                      grid_floats(&sgd->dictionary.traits, CENTRE_SELF)[heir];
-    for (uint32_t function = 0; function < coefficients.rows && isfinite(overlap); function++)
-        *panel_cell(&coefficients, function, heir) +=
-            overlap * *panel_cell(&coefficients, function, victim);
-    return victim;
-}
-
-/* Adds -steps[head] * slope * K(x, .) to each function. */
-static void add_centre(struct kernel_sgd *sgd, const double *steps, struct workspace *work)
+static double step_of(const struct kernel_sgd *sgd, enum head head, const struct lesson *lesson,
+                      double room)
 {
     const struct options *options = sgd->learner.options;
-    struct dictionary *dictionary = &sgd->dictionary;
-    uint32_t centre =
-        dictionary->count < options->budget ? dictionary->count++ : make_room(sgd, work);
-    struct panel centres = centres_of(sgd), coefficients = coefficients_of(sgd);
-    for (uint32_t i = 0; i < centres.rows; i++)
-        *panel_cell(&centres, i, centre) = work->point[i];
-
-    float self = sgd->learnt ? 1 : named_kernel_at(sgd, work->point, centre, work);
-    grid_floats(&dictionary->traits, CENTRE_SELF)[centre] = self;
-    grid_floats(&dictionary->traits, CENTRE_ENERGY)[centre] = 0;
-    double unit = !options_self_tuning(options) ? 1 : self > 1e-20f ? 1 / self : 0;
-    for (uint32_t output = 0, function = 0; output < sgd->learner.outputs; output++)
-        for (uint32_t head = 0; head < sgd->heads; head++, function++)
-            *panel_cell(&coefficients, function, centre) =
-                (float)(-unit * steps[head] * work->head_slopes[head][output]);
+    if (!sgd->tuned)
+        return lesson->weight *
+               options_schedule(options->step, options->step_decay, lesson->number);
+    const double paces[MOST_HEADS] = {TUNE(p0, 0.9), TUNE(p1, 0.66), TUNE(p2, 0.23), 0};
+    const double class_paces[MOST_HEADS] = {TUNE(c0, 6), TUNE(c1, 4.5), TUNE(c2, 1.55), 0};
+    double pace = options->loss == LOSS_LOGISTIC ? class_paces[head] : paces[head];
+    if (lesson->replayed)
+        pace *= head == HEAD_FLEETING ? 0 : head == HEAD_BRISK ? TUNE(rp1, 0.5) : TUNE(rp2, 0.5);
+    /* A weight takes no step past the label, allowing for the trend's part. An ordinary step may
+     * pass it, or a quantile would be pulled towards the mean. */
+    return lesser(lesson->weight * pace,
+                  options->task == TASK_REGRESS ? greater(0.6 * room, pace) : room);
 }
 
 /* Finds each head's slopes and step. Returns the steepest slope. */
 static double plan_steps(const struct kernel_sgd *sgd, const struct lesson *lesson, double *steps,
                          struct workspace *work)
 {
-    const struct options *options = sgd->learner.options;
-    double steepest = 0, pace = options->loss == LOSS_LOGISTIC ? 6 : 1;
-    for (uint32_t head = 0; head < sgd->heads; head++) {
-        double room = loss_slopes(options, lesson, work->head_scores[head], sgd->learner.outputs,
+    uint32_t outputs = sgd->learner.outputs;
+    double steepest = 0;
+    for (uint32_t head = 0; head < sgd->blend.heads; head++) {
+        for (uint32_t output = 0; output < outputs; output++)
+            work->trial_scores[output] = work->opinions[output].heads[head];
+        double room = loss_slopes(sgd->learner.options, lesson, work->trial_scores, outputs,
                                   work->head_slopes[head]);
-        if (options_self_tuning(options))
-            steps[head] = lesser(lesson->weight * pace,
-                                 options->task == TASK_REGRESS ? greater(room, pace) : room);
-        else
-            steps[head] = lesson->weight *
-                          options_schedule(options->step, options->step_decay, lesson->number);
-        for (uint32_t output = 0; output < sgd->learner.outputs; output++)
+        steps[head] = step_of(sgd, head, lesson, room);
+        for (uint32_t output = 0; output < outputs && steps[head] > 0; output++)
             steepest = greater(steepest, fabs(work->head_slopes[head][output]));
-        pace *= 0.4;
     }
     return steepest;
 }
 
-/* The bias and the linear term. */
-static void learn_trend(struct kernel_sgd *sgd, const struct row *row, const struct lesson *lesson,
-                        const double *steps, struct workspace *work)
+/* The bias and the trend, from work->slopes. */
+static void learn_common(struct kernel_sgd *sgd, const struct row *row, const struct lesson *lesson,
+                         double given_step, struct workspace *work)
 {
     const struct options *options = sgd->learner.options;
-    float step =
-        (float)(lesser(lesson->weight, 2) * 0.1 * lesser(1, 4 / sqrt(sgd->metric.breadth + 1e-6)));
-    for (uint32_t output = 0, function = 0; output < sgd->learner.outputs; output++) {
-        for (uint32_t head = 0; head < sgd->heads; head++, function++) {
-            float slope = (float)work->head_slopes[head][output];
-            struct bias *bias = &biases_of(sgd)[function];
-            if (options->bias && !options_self_tuning(options))
-                bias->value -= (float)steps[head] * slope;
-            if (fabsf(slope) < 1e-4f)
-                continue;
-            if (options->bias && options_self_tuning(options)) {
-                bias->energy += slope * slope;
-                bias->value -= step * slope / sqrtf(bias->energy + 1e-3f);
-            }
-            if (sgd->learnt)
-                work->simd->adagrad(row, grid_floats(&sgd->linear, function),
-                                    grid_floats(&sgd->linear_energy, function), work->squashed,
-                                    slope, step);
-        }
+    double step = lesser(lesson->weight, 2) *
+                  lesser(1, TUNE(wide, 4) / sqrt(sgd->embedding.state.breadth + 1));
+    if (lesson->replayed)
+        step *= TUNE(rtrend, 1);
+    for (uint32_t output = 0; output < sgd->learner.outputs && options->bias; output++) {
+        struct bias *bias = &biases_of(sgd)[output];
+        double slope = work->slopes[output];
+        bias->energy += sgd->tuned ? (float)square(slope) : 0;
+        bias->value -=
+            (float)(slope * (sgd->tuned ? TUNE(bias, 0.08) * step / sqrt(bias->energy + 0.002)
+                                        : given_step));
     }
+    if (sgd->learnt)
+        trend_learn(&sgd->trend, shape_of(sgd), row, (float)step, options->task == TASK_CLASSIFY,
+                    lesson, work);
 }
 
-static void learn_geometry(struct kernel_sgd *sgd, struct workspace *work)
+static void learn_space(struct kernel_sgd *sgd, const struct lesson *lesson, struct workspace *work)
 {
-    struct panel coefficients = coefficients_of(sgd);
+    struct expansion expansion = expansion_of(sgd);
+    struct panel coefficients = expansion_coefficients(&expansion);
+    double least = sgd->learner.options->task == TASK_CLASSIFY ? TUNE(ggate, 1e-3) : 1e-6;
     bool pulled = false;
-    for (uint32_t output = 0, function = 0; output < sgd->learner.outputs; output++) {
-        for (uint32_t head = 0; head < sgd->heads; head++, function++) {
-            double factor = sgd->blend.shares[head] * work->head_slopes[head][output];
-            work->per_head[function] = fabs(factor) > 1e-4 ? (float)factor : 0;
+    for (uint32_t output = 0, function = 0; output < expansion.outputs; output++) {
+        for (uint32_t head = 0; head < expansion.heads; head++, function++) {
+            double factor = expansion.shares[head] * work->head_slopes[head][output];
+            /* The quick heads are meant to be wrong about the past. */
+            if (lesson->replayed)
+                factor *= head < HEAD_STEADY ? 0 : TUNE(rgeo, 1);
+            work->per_head[function] = fabs(factor) > least ? (float)factor : 0;
             pulled |= work->per_head[function] != 0;
         }
     }
-    if (!pulled || sgd->dictionary.count <= 4 || sgd->metric.dimensions == 0)
+    if (!pulled || sgd->dictionary.count <= 4 || expansion.dimensions == 0)
         return;
     work->simd->combine(&coefficients, work->per_head, work->per_centre);
-    metric_learn(&sgd->metric, &sgd->dictionary, work->per_centre, work);
+    embedding_learn(&sgd->embedding, &sgd->dictionary, work->per_centre, work);
 }
 
-static void scale_row(const struct grid *grid, uint32_t row, uint32_t count, double factor)
+static void add_centre(struct kernel_sgd *sgd, const double *steps, struct workspace *work)
 {
-    float *cells = grid_floats(grid, row);
-    for (uint32_t i = 0; i < count; i++)
-        cells[i] = fabs(cells[i] * factor) > 1e-30 ? (float)(cells[i] * factor) : 0;
+    struct expansion expansion = expansion_of(sgd);
+    for (uint32_t output = 0, function = 0; output < expansion.outputs; output++)
+        for (uint32_t head = 0; head < expansion.heads; head++)
+            work->per_head[function++] = (float)(-steps[head] * work->head_slopes[head][output]);
+    expansion_add(&expansion, sgd->tuned, work);
 }
 
-static void penalise(struct kernel_sgd *sgd, const double *decays)
+static void penalise(struct kernel_sgd *sgd, const double *steps, double penalty,
+                     const struct simd *simd)
 {
-    bool tuned = options_self_tuning(sgd->learner.options);
-    for (uint32_t function = 0; function < functions_of(sgd); function++) {
-        double decay = decays[function % sgd->heads];
-        scale_row(&sgd->dictionary.coefficients, function, sgd->dictionary.count,
-                  tuned ? 1 / (1 + decay) : 1 - decay);
+    struct expansion expansion = expansion_of(sgd);
+    for (uint32_t head = 0; head < expansion.heads; head++) {
+        double decay = steps[head] * penalty;
+        expansion_mix(&expansion, head, sgd->tuned ? 1 / (1 + decay) : 1 - decay, head, 0, simd);
     }
+}
+
+static void keep_up(struct kernel_sgd *sgd, uint64_t number, struct workspace *work)
+{
+    struct expansion expansion = expansion_of(sgd);
+    if (sgd->tuned) {
+        double rate =
+            UPKEEP_EVERY * greater(TUNE(avg, 0.002),
+                                   TUNE(avgc, 8) / ((double)number + UPKEEP_EVERY * TUNE(avgc, 8)));
+        expansion_mix(&expansion, HEAD_FLEETING, exp(-UPKEEP_EVERY * TUNE(decay, 0.017)),
+                      HEAD_FLEETING, 0, work->simd);
+        expansion_mix(&expansion, HEAD_AVERAGE, 1 - rate, HEAD_STEADY, rate, work->simd);
+    }
+    expansion_weigh(&expansion, work);
 }
 
 static bool update(struct learner *learner, const struct row *row, const struct lesson *lesson,
@@ -281,82 +239,75 @@ static bool update(struct learner *learner, const struct row *row, const struct 
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
     const struct options *options = learner->options;
-    bool tuned = options_self_tuning(options);
-    double steps[MOST_HEADS] = {0}, decays[MOST_HEADS];
-    double steepest = plan_steps(sgd, lesson, steps, work);
+    double steps[MOST_HEADS] = {0}, steepest = plan_steps(sgd, lesson, steps, work);
     double penalty = options_schedule(options->penalty, options->penalty_decay, lesson->number);
-    for (uint32_t head = 0; head < MOST_HEADS; head++)
-        decays[head] = penalty * steps[head] / lesson->weight;
+    penalty /= lesson->weight; /* which the steps include */
     /* Squares of slopes and coefficients must fit a float too. */
-    if (!(square(steepest * greater(steps[0], 1)) <= DIVERGENCE) || (!tuned && decays[0] > 2))
+    if (!(square(steepest * greater(steps[0], 1)) <= DIVERGENCE))
         return FAIL_DIVERGED(error);
-    uint32_t dimensions = sgd->learnt ? metric_room(&sgd->metric, row) : learner->features;
-    uint32_t centres = sgd->dictionary.count + (sgd->dictionary.count < options->budget);
-    if (!dictionary_reserve(&sgd->dictionary, dimensions, functions_of(sgd), centres))
+    struct trend_shape shape = shape_of(sgd);
+    bool growing = sgd->dictionary.count < options->budget;
+    shape.dimensions = sgd->learnt ? embedding_room(&sgd->embedding, row) : 0;
+    if ((growing || shape.dimensions > sgd->embedding.dimensions) &&
+        !reserve_for(sgd, shape, sgd->dictionary.count + growing))
         return FAIL_MEMORY(error);
 
-    if (tuned)
-        blend_learn(&sgd->blend, sgd->heads, learner->outputs, options, lesson, work);
-    learn_trend(sgd, row, lesson, steps, work);
-    if (sgd->learnt) {
-        learn_geometry(sgd, work);
-        metric_seat(&sgd->metric, row, work);
-    }
+    blend_learn(&sgd->blend, learner->outputs, lesson, work);
+    learn_common(sgd, row, lesson, steps[0], work);
+    if (sgd->learnt)
+        learn_space(sgd, lesson, work);
+    if (sgd->learnt && !lesson->replayed)
+        embedding_seat(&sgd->embedding, &sgd->dictionary, row, work);
     if (penalty > 0)
-        penalise(sgd, decays);
+        penalise(sgd, steps, penalty, work->simd);
     /* A sample that is already classified with confidence is not worth a centre. */
-    if (steepest > (tuned && options->task == TASK_CLASSIFY ? 0.03 : 0))
+    if (steepest > (sgd->tuned && options->task == TASK_CLASSIFY ? TUNE(gate, 0.04) : 0))
         add_centre(sgd, steps, work);
+    if (lesson->number % UPKEEP_EVERY == 0 && !lesson->replayed)
+        keep_up(sgd, lesson->number, work);
     return true;
 }
 
-static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change,
-                            struct workspace *work)
+/* Centres stay where they are: new ones soon replace them. */
+static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
-    struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    if (sgd->learnt) {
-        metric_rescale(&sgd->metric, &sgd->dictionary, slot, change, work);
-        return;
-    }
-    if (change.narrowed)
-        scale_row(&sgd->dictionary.coordinates, slot, sgd->dictionary.count, 0);
+    (void)learner, (void)slot, (void)change;
 }
 
-static void rescale_label(struct learner *learner, struct rescale change)
+static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
+    struct expansion expansion = expansion_of(sgd);
     if (TUNE(lcomp, 1) == 0)
         return;
-    for (uint32_t function = 0; function < functions_of(sgd); function++) {
-        struct bias *bias = &biases_of(sgd)[function];
-        bias->value = (float)(change.gain * bias->value + change.shift);
-        scale_row(&sgd->dictionary.coefficients, function, sgd->dictionary.count, change.gain);
-        if (sgd->learnt)
-            scale_row(&sgd->linear, function, learner->features, change.gain);
-    }
+    for (uint32_t output = 0; output < learner->outputs; output++)
+        biases_of(sgd)[output].value =
+            (float)(change.gain * biases_of(sgd)[output].value + change.shift);
+    for (uint32_t head = 0; head < expansion.heads; head++)
+        expansion_mix(&expansion, head, change.gain, head, 0, simd);
+    if (sgd->learnt)
+        trend_rescale(&sgd->trend, shape_of(sgd), (float)change.gain, simd);
 }
 
 static void archive(struct learner *learner, struct archive *archive)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    uint32_t functions = functions_of(sgd);
     if (sgd->learnt) {
-        metric_archive(&sgd->metric, learner->features, archive);
-        grid_archive(&sgd->linear, functions, learner->features * sizeof(float), archive);
-        grid_archive(&sgd->linear_energy, functions, learner->features * sizeof(float), archive);
+        embedding_archive(&sgd->embedding, learner->features, archive);
+        trend_archive(&sgd->trend, shape_of(sgd), archive);
     }
-    dictionary_archive(&sgd->dictionary, dimensions_of(sgd), functions, learner->options->budget,
-                       archive);
-    grid_archive(&sgd->biases, 1, functions * sizeof(struct bias), archive);
-    ARCHIVE(archive, sgd->blend);
+    dictionary_archive(&sgd->dictionary, expansion_of(sgd).dimensions,
+                       sgd->blend.heads * learner->outputs, learner->options->budget, archive);
+    grid_archive(&sgd->biases, 1, learner->outputs * sizeof(struct bias), archive);
+    blend_archive(&sgd->blend, learner->outputs, archive);
 }
 
 static uint64_t effort(const struct learner *learner, uint64_t row_length)
 {
-    const struct kernel_sgd *sgd = (const struct kernel_sgd *)learner;
-    uint64_t dimensions = dimensions_of(sgd) ? dimensions_of(sgd) : row_length;
-    return learner->options->budget * (8 + dimensions + functions_of(sgd)) / 12 +
-           functions_of(sgd) * row_length / 2;
+    struct expansion expansion = expansion_of((const struct kernel_sgd *)learner);
+    uint64_t dimensions = expansion.dimensions ? expansion.dimensions : row_length;
+    return learner->options->budget * (8 + dimensions + expansion.heads * expansion.outputs) / 16 +
+           expansion.outputs * (row_length + 4 * dimensions);
 }
 
 const struct learner_class kernel_class = {

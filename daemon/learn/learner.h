@@ -8,11 +8,10 @@
 /* No score or single step may be larger; so state stays finite, in floats too. */
 #define DIVERGENCE 1e30
 
-#define FAIL_DIVERGED(error)                                                                  \
-    FAIL(error, ERROR_DIVERGED,                                                               \
-         "the model's numbers have grown past %g; use a smaller step, or none, or let scale " \
-         "be true",                                                                           \
-         DIVERGENCE)
+#define FAIL_DIVERGED(error)                                                           \
+    FAIL(error, ERROR_DIVERGED,                                                        \
+         "the model's numbers are growing without bound; use a smaller step or none, " \
+         "and leave scale true")
 
 /* The first member of each rule's own state. The model sets all of it. */
 struct learner {
@@ -36,9 +35,8 @@ struct learner_class {
     bool (*update)(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error);
 
-    void (*rescale_feature)(struct learner *learner, uint32_t slot, struct rescale change,
-                            struct workspace *work);
-    void (*rescale_label)(struct learner *learner, struct rescale change);
+    void (*rescale_feature)(struct learner *learner, uint32_t slot, struct rescale change);
+    void (*rescale_label)(struct learner *learner, struct rescale change, const struct simd *simd);
     void (*archive)(struct learner *learner, struct archive *archive);
 
     /* About how many nanoseconds an update takes on a row of that length. */

@@ -10,7 +10,7 @@
 #include "daemon/learn/tuner.h"
 
 /* A young feature's weight is mostly noise, so it is not magnified to follow a widening scale. */
-#define MOST_MAGNIFIED TUNE(mag, 1.25)
+#define MOST_MAGNIFIED TUNE(mag, 1.1)
 
 struct output {
     double bias, bias_trace;
@@ -93,7 +93,7 @@ static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs
             .weights_tuner.step = learner->options->rule == RULE_KACZMARZ ? TUNE(k0, 0.5)
                                   : logistic                              ? TUNE(l0, 1)
                                                                           : TUNE(s0, 0.2),
-            .bias_tuner.step = logistic ? TUNE(lb0, 0.2) : TUNE(b0, 0.05),
+            .bias_tuner.step = logistic ? TUNE(lb0, .5) : TUNE(b0, .2),
         };
     return true;
 }
@@ -171,7 +171,7 @@ static bool update_textbook(struct linear *linear, const struct row *row,
         step *= lesson->weight;
 
     for (uint32_t output = 0; output < linear->learner.outputs; output++)
-        if (!(fabs(step * work->slopes[output]) * sqrt(norm) <= DIVERGENCE) || decay > 2)
+        if (!(fabs(step * work->slopes[output]) * sqrt(norm) <= DIVERGENCE))
             return FAIL_DIVERGED(error);
     shrink_by(linear, 1 - decay);
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
@@ -193,8 +193,10 @@ static struct stride stride_for(struct linear *linear, const struct row *row,
         return stride;
     }
     stride.reach = stride.norm = work->simd->norm(row->count, work->z);
-    if (lesson->replayed)
+    if (lesson->replayed) {
+        stride.norm += linear->learner.options->bias;
         return stride;
+    }
     /* Dividing by each row's own norm would favour short rows when there is noise. A replayed row
      * was drawn in proportion to its norm, which cancels that. */
     double rate = greater(1 / (double)lesson->number, 1.0 / 1024);
@@ -215,6 +217,8 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double bias_step = lesson->weight * output->bias_tuner.step * options->bias;
     if (options->rule == RULE_KACZMARZ)
         step /= stride.norm + (stride.norm == 0);
+    if (lesson->replayed)
+        bias_step = step * options->bias;
 
     /* Never past the label. When that binds, a longer step would make no difference. */
     double move = step * stride.reach + bias_step;
@@ -228,8 +232,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
         output->weights_tuner.slope += slope * trace;
         output->bias_tuner.slope += slope * output->bias_trace;
     }
-    double push = capped ? TUNE(cappush, 0) * slope : slope,
-           curvature = 1 / greater(stride.room, 1);
+    double push = capped ? 0 : slope, curvature = 1 / greater(stride.room, 1);
     struct dual_step weights_move = {
         .step = step, .slope = slope, .trace_factor = -step * (push + curvature * trace)};
     move_weights(linear, index, row, stride.direction, weights_move, work);
@@ -242,8 +245,8 @@ static void adjust_steps(struct linear *linear)
     bool kaczmarz = linear->learner.options->rule == RULE_KACZMARZ;
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         tuner_adjust(&output_at(linear, output)->weights_tuner, TUNE(wmin, 1e-4),
-                     kaczmarz ? TUNE(kmax, 2) : TUNE(wmax, 100));
-        tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-4), TUNE(bmax, 4));
+                     kaczmarz ? TUNE(kmax, 1.5) : TUNE(wmax, 100));
+        tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-3), TUNE(bmax, 4));
     }
 }
 
@@ -259,7 +262,7 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
         shrink_by(linear, 1 / (1 + step * penalty_at(options, lesson)));
     }
     for (uint32_t output = 0; output < linear->learner.outputs; output++)
-        if (fabs(work->slopes[output]) > 1e-100 && room > 0)
+        if (options->task == TASK_REGRESS || fabs(work->slopes[output]) > TUNE(cgate, 1e-6))
             update_output(linear, output, row, lesson, stride, work);
     if (lesson->number % TUNER_PERIOD == 0 && !lesson->replayed)
         adjust_steps(linear);
@@ -282,11 +285,9 @@ static bool update(struct learner *learner, const struct row *row, const struct 
     return true;
 }
 
-static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change,
-                            struct workspace *work)
+static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
     struct linear *linear = (struct linear *)learner;
-    (void)work;
     for (uint32_t output = 0; output < learner->outputs && change.gain > 0; output++) {
         double *weight = &grid_doubles(&linear->weights, output)[slot];
         *weight *= lesser(1 / change.gain, MOST_MAGNIFIED);
@@ -296,8 +297,9 @@ static void rescale_feature(struct learner *learner, uint32_t slot, struct resca
         grid_doubles(&linear->energy, 0)[slot] = 0;
 }
 
-static void rescale_label(struct learner *learner, struct rescale change)
+static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)
 {
+    (void)simd;
     struct linear *linear = (struct linear *)learner;
     struct grid *planes[4];
     for (size_t i = planes_of(linear, planes); i-- > 0;)

@@ -36,23 +36,24 @@ static double regression_slope(const struct options *options, const struct lesso
 }
 
 /* For the losses that look only at the margin: how hard it is pushed up, and the room. */
-static double margin_push(enum loss loss, double margin, double *push)
+static double margin_push(const struct options *options, double margin, double *push)
 {
-    if (loss == LOSS_HINGE) {
+    if (options->loss == LOSS_HINGE) {
         *push = margin <= 1;
         return greater(1 - margin, 0);
     }
-    *push = exp(lesser(-margin, 60));
+    /* Self-tuned steps would never recover from the full force of one bad mistake. */
+    *push = exp(lesser(-margin, options_self_tuning(options) ? 1 : 60));
     return lesser(1 / *push, LOGISTIC_ROOM / 4);
 }
 
-static double margin_slopes(enum loss loss, uint32_t class, const double *scores, uint32_t outputs,
-                            double *slopes)
+static double margin_slopes(const struct options *options, uint32_t class, const double *scores,
+                            uint32_t outputs, double *slopes)
 {
     double push, room;
     if (outputs == 1) {
         double sign = class == 0 ? 1 : -1;
-        room = margin_push(loss, sign * scores[0], &push);
+        room = margin_push(options, sign * scores[0], &push);
         slopes[0] = -sign * push;
         return room;
     }
@@ -61,7 +62,7 @@ static double margin_slopes(enum loss loss, uint32_t class, const double *scores
         rival = other != class && scores[other] > scores[rival] ? other : rival;
         slopes[other] = 0;
     }
-    room = margin_push(loss, scores[class] - scores[rival], &push);
+    room = margin_push(options, scores[class] - scores[rival], &push);
     slopes[class] = -push;
     slopes[rival] = push;
     return room / 2;
@@ -98,7 +99,7 @@ double loss_slopes(const struct options *options, const struct lesson *lesson, c
             slopes[k] = scores[k] - (k == lesson->class ? 1 : -1);
         return 1;
     default:
-        return margin_slopes(options->loss, lesson->class, scores, outputs, slopes);
+        return margin_slopes(options, lesson->class, scores, outputs, slopes);
     }
 }
 

@@ -17,6 +17,11 @@ struct lesson {
     double label_unit;    /* one of the caller's units, in the learner's */
     double typical_error; /* lately, in the learner's units */
     bool replayed;
+
+    /* What the prediction that was served rested on, and the target in the units of that time. NULL
+     * if there is none to judge, as for a replayed row. */
+    const struct opinions *served;
+    double served_target;
 };
 
 /* Writes dloss/dscore for each output. Returns the room: the largest multiple of those slopes by

@@ -1,6 +1,7 @@
 #include "daemon/learn/model.h"
 
 #include "daemon/learn/classes.h"
+#include "daemon/learn/tune.h"
 #include "proto/value.h"
 
 #include <stdlib.h>
@@ -193,13 +194,13 @@ static bool observe_features(struct model *model, const struct row *row, struct 
         struct rescale change;
         if (!scaler_review(&model->features, row_slot(row, i), row->values[i], &change))
             continue;
-        model->learner->class->rescale_feature(model->learner, row_slot(row, i), change, work);
+        model->learner->class->rescale_feature(model->learner, row_slot(row, i), change);
         changed = true;
     }
     return changed;
 }
 
-static bool observe_label(struct model *model, double label)
+static bool observe_label(struct model *model, double label, const struct simd *simd)
 {
     struct rescale change;
     if (!scaler_observe(&model->label, label) || !scaler_review(&model->label, 0, label, &change))
@@ -208,7 +209,7 @@ static bool observe_label(struct model *model, double label)
         change.gain = change.shift = 0;
         model->state.interval = (struct interval){0};
     }
-    model->learner->class->rescale_label(model->learner, change);
+    model->learner->class->rescale_label(model->learner, change, simd);
     return true;
 }
 
@@ -238,13 +239,35 @@ static struct lesson lesson_for(const struct model *model, double label, double 
     return lesson;
 }
 
+/* A young kernel model rehearses as much as it learns anew, and then ever more seldom. */
+static uint32_t rehearsals(struct model *model)
+{
+    if (!options_self_tuning(&model->options) || model->state.steps < 20)
+        return 0;
+    model->state.rehearsals_due +=
+        lesser(TUNE(replay, 1), TUNE(ryoung, 4000) / (double)model->state.steps);
+    uint32_t due = (uint32_t)model->state.rehearsals_due;
+    model->state.rehearsals_due -= due;
+    return due;
+}
+
+/* How many past rows it keeps. */
+static uint32_t memory_of(const struct model *model)
+{
+    if (is_linear(&model->options))
+        return model->options.replay > 0 ? model->options.budget : 0;
+    return 2 * model->options.budget;
+}
+
 static void replay(struct model *model, const struct row *row, double label, double weight,
                    struct workspace *work)
 {
-    struct memory fresh = {*row, label, weight, work->simd->norm(row->count, work->z)};
-    fresh.norm += model->options.bias;
-    reservoir_offer(&model->reservoir, &fresh, model->options.budget);
-    for (uint32_t i = 0; i < model->options.replay; i++) {
+    struct memory fresh = {*row, label, weight, .norm = 1};
+    if (model->options.replay > 0)
+        fresh.norm = work->simd->norm(row->count, work->z) + model->options.bias;
+    reservoir_offer(&model->reservoir, &fresh, memory_of(model));
+    for (uint32_t i = model->options.replay ? model->options.replay : rehearsals(model); i > 0;
+         i--) {
         const struct memory *memory = reservoir_draw(&model->reservoir, model->learner->features);
         if (!memory)
             return;
@@ -257,27 +280,44 @@ static void replay(struct model *model, const struct row *row, double label, dou
     }
 }
 
+/* Whether a given step has run away, or would. The learners check each step too, but only after
+ * the scalers have seen the sample. */
+static bool diverges(const struct model *model, double label, const struct workspace *work)
+{
+    const struct options *options = &model->options;
+    if (options_self_tuning(options))
+        return !scores_within(model, DIVERGENCE, work);
+    uint64_t number = model->state.steps + 1;
+    double decay = options_schedule(options->step, options->step_decay, number) *
+                   options_schedule(options->penalty, options->penalty_decay, number);
+    double size = options->scale ? 1 : 1 + fabs(label) + fabs(model->score.state.usual);
+    return decay > 2 ||
+           !scores_within(model, options->loss == LOSS_SQUARED ? 1e11 * size : DIVERGENCE, work);
+}
+
 /* Follows model_predict on the same sample. */
 static bool teach(struct model *model, struct sample *sample, double label, struct workspace *work,
                   struct error *error)
 {
     bool new_class = model->options.task == TASK_CLASSIFY && label == model->classes.count;
     bool changed = new_class || sample->row.strangers > 0;
-    if (!scores_within(model, DIVERGENCE, work))
+    if (diverges(model, label, work))
         return FAIL_DIVERGED(error);
     if (changed && !admit(model, sample, new_class, work, error))
         return false;
     if (model->options.scale)
         changed |= observe_features(model, &sample->row, work);
     if (scales_label(model))
-        changed |= observe_label(model, label);
+        changed |= observe_label(model, label, work->simd);
     if (changed)
         evaluate(model, &sample->row, work);
 
     struct lesson lesson = lesson_for(model, label, relative_weight(model, sample->weight));
+    lesson.served = work->opinions;
+    lesson.served_target = lesson.target;
     if (!model->learner->class->update(model->learner, &sample->row, &lesson, work, error))
         return false;
-    if (model->options.replay > 0)
+    if (memory_of(model) > 0)
         replay(model, &sample->row, label, lesson.weight, work);
     model->state.steps++;
     return true;
@@ -357,7 +397,7 @@ void model_archive(struct model *model, struct archive *archive)
         scaler_archive(&model->features, features, archive);
     if (scales_label(model))
         scaler_archive(&model->label, 1, archive);
-    if (model->options.replay > 0)
-        reservoir_archive(&model->reservoir, model->options.budget, features, archive);
+    if (memory_of(model) > 0)
+        reservoir_archive(&model->reservoir, memory_of(model), features, archive);
     model->learner->class->archive(model->learner, archive);
 }

@@ -18,7 +18,7 @@ struct model {
     struct score score;
     struct {
         uint64_t seen, steps; /* a sample of weight zero is seen, but takes no step */
-        double mean_log_weight;
+        double mean_log_weight, rehearsals_due;
         struct interval interval;
     } state;
 };

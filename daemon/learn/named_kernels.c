@@ -27,11 +27,11 @@ static void add_kernel(const struct options *options, enum kernel kernel,
     float inverse = inverse_width(options, kernel, centres->rows), *scratch = work->kernel_slopes;
     switch (kernel) {
     case KERNEL_GAUSSIAN:
-        simd->distances(centres, point, NULL, scratch);
+        simd->distances(centres, point, scratch);
         simd->add_exp(centres->columns, scratch, -0.5f * inverse * inverse, false, sums);
         break;
     case KERNEL_LAPLACE:
-        simd->distances(centres, point, NULL, scratch);
+        simd->distances(centres, point, scratch);
         simd->add_exp(centres->columns, scratch, -inverse, true, sums);
         break;
     case KERNEL_EXPONENTIAL:

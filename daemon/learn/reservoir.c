@@ -2,6 +2,7 @@
 
 #include "daemon/learn/numeric.h"
 #include "daemon/learn/random.h"
+#include "daemon/learn/tune.h"
 #include "proto/limits.h"
 
 #include <stdlib.h>
@@ -67,7 +68,8 @@ static bool copy_row(struct row *to, const struct row *from)
 
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget)
 {
-    double among = lesser((double)++reservoir->offered, (double)budget * SLOWEST_TURNOVER);
+    double among =
+        lesser((double)++reservoir->offered, (double)budget * TUNE(turnover, SLOWEST_TURNOVER));
     uint32_t index = reservoir->count;
     if (index == budget || reservoir->values + memory->row.count > LIMIT_REPLAY_VALUES) {
         index = (uint32_t)(random_fraction(&reservoir->random) * among);
@@ -81,10 +83,12 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
         return;
     reservoir->values += copy.row.count;
     reservoir->values -= memory_at(reservoir, index)->row.count;
+    bool same_norm = index < reservoir->count && memory_at(reservoir, index)->norm == copy.norm;
     free(memory_at(reservoir, index)->row.values);
     *memory_at(reservoir, index) = copy;
     reservoir->count += index == reservoir->count;
-    add_up_from(reservoir, index);
+    if (!same_norm)
+        add_up_from(reservoir, index);
 }
 
 const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features)

@@ -18,9 +18,9 @@ static inline void tuner_adjust(struct tuner *tuner, double lowest, double highe
 {
     double squared = square(tuner->slope);
     tuner->variance =
-        greater(tuner->variance + TUNE(vrate, 0.05) * (squared - tuner->variance), squared / 4);
+        greater(tuner->variance + TUNE(vrate, .02) * (squared - tuner->variance), squared / 4);
     if (tuner->variance > 0) {
-        double move = -TUNE(meta, 0.15) * tuner->slope / sqrt(tuner->variance);
+        double move = -TUNE(meta, .08) * tuner->slope / sqrt(tuner->variance);
         tuner->step = clamp(tuner->step * (2 + move) / (2 - move), lowest, highest);
     }
     tuner->slope = 0;

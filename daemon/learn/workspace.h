@@ -7,13 +7,20 @@
 #include "proto/limits.h"
 
 enum {
-    MOST_HEADS = 3,
+    MOST_HEADS = 4,
+    LEVELS = 3,
+    MOST_DIMENSIONS = 256, /* of the learnt kernel */
     /* The extra room pads a row, and keeps the arrays from sharing their low address bits. */
     ROW_ROOM = LIMIT_SPARSE_FEATURES + 5 * ROW_PADDING,
     CENTRE_ROOM = LIMIT_BUDGET + 3 * CENTRE_BLOCK,
 };
 
 #define ALIGNED _Alignas(VECTOR_BYTES)
+
+/* All that goes into one output's score, kept with a prediction until its label comes. */
+struct opinions {
+    float heads[MOST_HEADS], levels[LEVELS];
+};
 
 struct workspace {
     const struct simd *simd;
@@ -29,9 +36,13 @@ struct workspace {
     /* By dimension of the kernel. */
     ALIGNED float point[LIMIT_KERNEL_FEATURES];
     ALIGNED float other_point[LIMIT_KERNEL_FEATURES];
-    ALIGNED float metric_gradient[LIMIT_KERNEL_FEATURES];
+    ALIGNED float plain[MOST_DIMENSIONS + CENTRE_BLOCK]; /* the point before it is embedded */
+    ALIGNED float positions[MOST_DIMENSIONS];            /* the same, counted in knots */
+    ALIGNED float hats[MOST_DIMENSIONS * KNOTS];
+    ALIGNED float per_dimension[2][MOST_DIMENSIONS];
 
     /* By centre. */
+    ALIGNED float distances[CENTRE_ROOM];
     ALIGNED float similarity[CENTRE_ROOM];
     ALIGNED float kernel_slopes[CENTRE_ROOM];
     ALIGNED float per_centre[CENTRE_ROOM];
@@ -40,7 +51,8 @@ struct workspace {
     double scores[LIMIT_CLASSES];
     double slopes[LIMIT_CLASSES];
     double probabilities[LIMIT_CLASSES];
-    double head_scores[MOST_HEADS][LIMIT_CLASSES];
+    double trial_scores[LIMIT_CLASSES];
+    struct opinions opinions[LIMIT_CLASSES];
     double head_slopes[MOST_HEADS][LIMIT_CLASSES];
     float per_head[MOST_HEADS * LIMIT_CLASSES];
 };

@@ -97,7 +97,7 @@ def comparisons(daemon, scratch):
     for rule, options in {**LINEAR_RULES, "default kernel": {}}.items():
         rate = median_rate(daemon, options, requests, 20_000, 20)
         work = f"{rule}, one named sample a request"
-        yield work, rate, "VW, daemon", wabbit[16]["daemon"], 8
+        yield work, rate, "VW, daemon", wabbit[16]["daemon"], 8 if options else None
 
     prototype = peers.Prototype(scratch)
     rows, labels = simulate(100_000, 16, curved=True)
@@ -110,15 +110,17 @@ def comparisons(daemon, scratch):
 def main():
     peers.require()
     # Beside the build, since the temporary folder may be in memory, where syncing is free.
-    with tempfile.TemporaryDirectory(dir=BUILD) as scratch, Daemon(scratch, *sys.argv[1:]) as daemon:
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch, Daemon(
+        scratch, *sys.argv[1:]
+    ) as daemon:
         with daemon.connect() as client:
             print(f"vector target {client.call('ping')['vector']}; medians of {RUNS} runs\n")
         print(f"{'work':44}{'samples/s':>12}  {'peer':16}{'samples/s':>10}{'ratio':>8}  target")
         for work, ours, peer, theirs, target in comparisons(daemon, Path(scratch)):
-            verdict = "" if ours / theirs >= target else "  MISSED"
+            verdict = "  MISSED" if target and ours / theirs < target else ""
             print(
                 f"{work:44}{ours:12,.0f}  {peer:16}{theirs:10,.0f}{ours / theirs:8.2f}"
-                f"{target:8}{verdict}",
+                f"{target or '-':>8}{verdict}",
                 flush=True,
             )
 

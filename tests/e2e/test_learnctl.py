@@ -398,7 +398,7 @@ def test_predicting_from_unknown_features_warns(ctl):
     ctl("learn", "m", ctl.file(table(100)), "--target", "y")
     for operand in "A=1", ctl.file("A,B\n1,2\n3,4\n"):
         ctl("predict", "m", operand)
-        assert "are they named as when it learnt?" in ctl.errors
+        assert ctl.errors.count("'A' has no effect") == 1
 
 
 def test_output_that_cannot_be_written_is_a_failure(ctl):

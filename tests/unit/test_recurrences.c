@@ -168,13 +168,13 @@ TEST(a_weight_multiplies_the_step)
     follow_tasks("rule=bregman step=0.2 threshold=0.1", true);
 }
 
-TEST(a_weight_multiplies_the_step_in_the_penalty_too)
+TEST(a_weight_leaves_the_penalty_alone)
 {
     follow_tasks("kernel=linear bias=false step=0.2 penalty=0.5", true);
     follow_tasks("kernel=gaussian bias=false step=0.2 penalty=0.5", true);
 }
 
-TEST(a_weight_can_relax_kaczmarz_past_the_projection)
+TEST(a_weight_takes_kaczmarz_no_farther_than_the_projection)
 {
     follow_tasks("rule=kaczmarz bias=false step=0.9", true);
 }
@@ -248,8 +248,8 @@ int main(void)
         cmocka_unit_test(the_recurrence_holds_up_to_the_last_centre_of_the_budget),
         cmocka_unit_test(a_bias_is_neither_penalised_nor_thresholded),
         cmocka_unit_test(a_weight_multiplies_the_step),
-        cmocka_unit_test(a_weight_multiplies_the_step_in_the_penalty_too),
-        cmocka_unit_test(a_weight_can_relax_kaczmarz_past_the_projection),
+        cmocka_unit_test(a_weight_leaves_the_penalty_alone),
+        cmocka_unit_test(a_weight_takes_kaczmarz_no_farther_than_the_projection),
         cmocka_unit_test(divergence_is_named_and_leaves_a_finite_model),
         cmocka_unit_test(a_diverging_sample_leaves_no_mark_on_scales_or_features),
     };

@@ -14,22 +14,20 @@ INLINE floats *strip_at(const struct panel *panel, size_t row, size_t column)
     return (floats *)(panel->cells + row * panel->stride + column);
 }
 
-/* sum over i of (roots[i] * (point[i] - centre[i]))^2; NULL roots are all 1. */
-static void distances(const struct panel *centres, const float *point, const float *roots,
-                      float *squared)
+static void distances(const struct panel *centres, const float *point, float *squared)
 {
     const struct panel c = *centres;
     EACH_VECTOR (j, c.columns, STRIP) {
         floats sums[UNROLL] = {0};
         for (size_t i = 0; i < c.rows; i++) {
-            float root = roots ? roots[i] : 1, at = root * point[i];
             EACH_PART(part)
             {
-                floats gap = at - root * strip_at(&c, i, j)[part];
+                floats gap = point[i] - strip_at(&c, i, j)[part];
                 sums[part] += gap * gap;
             }
         }
-        memcpy(squared + j, sums, sizeof sums);
+        EACH_PART(part)
+        FLOATS_AT(squared + j + part * FLOATS) = sums[part];
     }
 }
 
@@ -49,7 +47,8 @@ INLINE void combine_rows(const struct panel *panel, const float *factors, bool s
                 sums[part] += factors[i] * cell;
             }
         }
-        memcpy(out + j, sums, sizeof sums);
+        EACH_PART(part)
+        FLOATS_AT(out + j + part * FLOATS) = sums[part];
     }
 }
 
@@ -77,6 +76,15 @@ static void project(const struct panel *panel, const float *onto, float *product
     }
 }
 
+/* cells = keep * cells + take * others. What fades to nearly nothing becomes zero, not denormal. */
+static void mix(uint32_t count, float *cells, float keep, const float *others, float take)
+{
+    EACH_VECTOR (j, count, FLOATS) {
+        floats mixed = keep * FLOATS_AT(cells + j) + take * FLOATS_AT(others + j);
+        FLOATS_AT(cells + j) = choose_floats(abs_floats(mixed) > 1e-18f, mixed, floats_of(0));
+    }
+}
+
 /* The position of the least value; among equals, of the first. */
 static uint32_t smallest(uint32_t count, const float *values)
 {
@@ -96,55 +104,54 @@ static uint32_t smallest(uint32_t count, const float *values)
     return (uint32_t)best;
 }
 
-/* Turns squared distances r^2 into exp(-r), and gives -dK/d(r^2), softened at r = 0. */
-static void learnt_kernel(uint32_t count, float *values, float *slopes)
+/* From squared distances r^2: exp(-r), and -dK/d(r^2), softened at r = 0. */
+static void learnt_kernel(uint32_t count, const float *squared, float *values, float *slopes)
 {
     const float farthest = 20; /* keeps later products clear of denormals */
     EACH_VECTOR (j, count, FLOATS) {
-        floats r = min_floats(sqrt_floats(FLOATS_AT(values + j)), floats_of(farthest));
+        floats r = min_floats(sqrt_floats(FLOATS_AT(squared + j)), floats_of(farthest));
         floats kernel = exp_floats(-r);
         FLOATS_AT(values + j) = kernel;
         FLOATS_AT(slopes + j) = 0.5f * kernel / (r + 0.02f);
     }
 }
 
-/* `pulls` is dloss/dK for each centre. Moves the centres a little down that gradient, and gives
- * -dloss/dm for each dimension's weight m in the metric. Uses up `pulls` and `slopes`. */
-static void move_centres(const struct panel *centres, const float *point, float *pulls,
-                         float *slopes, float *energies, float *gradient)
+/* For each dimension, the sums over centres of pull * slope * gap and pull * slope * gap^2, where
+ * the gap is from the centre to the point. Uses up `pulls`. */
+static void pull(const struct panel *centres, const float *point, float *pulls, const float *slopes,
+                 float *firsts, float *seconds)
 {
     const struct panel c = *centres;
-    float *moves = slopes;
-    EACH_VECTOR (j, c.columns, FLOATS) {
-        floats pull = FLOATS_AT(pulls + j) * FLOATS_AT(slopes + j);
-        floats energy = 0.999f * FLOATS_AT(energies + j) + pull * pull;
-        FLOATS_AT(pulls + j) = pull;
-        FLOATS_AT(energies + j) = energy;
-        FLOATS_AT(moves + j) = 0.02f * pull * rough_rsqrt_floats(energy + 1e-6f);
-    }
+    EACH_VECTOR (j, c.columns, FLOATS)
+        FLOATS_AT(pulls + j) *= FLOATS_AT(slopes + j);
     for (size_t i = 0; i < c.rows; i++) {
-        floats sums[UNROLL] = {0}, at = floats_of(point[i]);
+        floats first[UNROLL] = {0}, second[UNROLL] = {0};
         EACH_VECTOR (j, c.columns, STRIP) {
             EACH_PART(part)
             {
-                floats *centre = strip_at(&c, i, j) + part, gap = at - *centre;
-                sums[part] += FLOATS_AT(pulls + j + part * FLOATS) * gap * gap;
-                *centre -= FLOATS_AT(moves + j + part * FLOATS) * gap;
+                floats gap = point[i] - strip_at(&c, i, j)[part];
+                floats pulled = FLOATS_AT(pulls + j + part * FLOATS) * gap;
+                first[part] += pulled;
+                second[part] += pulled * gap;
             }
         }
-        gradient[i] = sum_floats((sums[0] + sums[1]) + (sums[2] + sums[3]));
+        firsts[i] = sum_floats((first[0] + first[1]) + (first[2] + first[3]));
+        seconds[i] = sum_floats((second[0] + second[1]) + (second[2] + second[3]));
     }
 }
 
-/* AdaGrad on each log m, where m = base * exp(log); `roots` are the square roots of m. */
-static void step_metric(uint32_t count, const float *gradient, float *logs, float *energies,
-                        float base, float *roots)
+/* Keeps each centre's nearest neighbour roughly up to date, without a search: those who lost theirs
+ * turn to its heir, and all who are closer to the newcomer turn to that. */
+static void befriend(uint32_t count, const float *similarity, struct newcomer newcomer,
+                     float *neighbours, float *closeness)
 {
-    EACH_VECTOR (i, count, FLOATS) {
-        floats rise = FLOATS_AT(gradient + i) * FLOATS_AT(roots + i) * FLOATS_AT(roots + i);
-        FLOATS_AT(energies + i) += rise * rise;
-        floats move = 0.6f * rise * rough_rsqrt_floats(FLOATS_AT(energies + i) + 0.01f);
-        FLOATS_AT(logs + i) = clip_floats(FLOATS_AT(logs + i) + move, 6);
-        FLOATS_AT(roots + i) = sqrtf(base) * exp_floats(0.5f * FLOATS_AT(logs + i));
+    EACH_VECTOR (j, count, FLOATS) {
+        floats neighbour = FLOATS_AT(neighbours + j), close = FLOATS_AT(closeness + j);
+        float_bits bereft = neighbour == newcomer.place;
+        neighbour = choose_floats(bereft, floats_of(newcomer.heir), neighbour);
+        close = choose_floats(bereft, close * newcomer.overlap, close);
+        float_bits closer = FLOATS_AT(similarity + j) > close;
+        FLOATS_AT(neighbours + j) = choose_floats(closer, floats_of(newcomer.place), neighbour);
+        FLOATS_AT(closeness + j) = max_floats(close, FLOATS_AT(similarity + j));
     }
 }

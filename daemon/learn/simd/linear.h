@@ -91,25 +91,3 @@ static void step_dual(const struct row *row, const struct dual *dual, const doub
         }
     }
 }
-
-static float dot_float(const struct row *row, const float *by_slot, const float *z)
-{
-    const struct row r = *row;
-    floats sum = {0};
-    EACH_VECTOR (i, r.count, FLOATS)
-        sum += gather_floats(by_slot, r.slots, i) * FLOATS_AT(z + i);
-    return sum_floats(sum);
-}
-
-static void adagrad(const struct row *row, float *by_slot, float *energy_by_slot, const float *z,
-                    float slope, float step)
-{
-    const struct row r = *row;
-    EACH_VECTOR (i, r.count, FLOATS) {
-        floats gradient = slope * FLOATS_AT(z + i);
-        floats energy = gather_floats(energy_by_slot, r.slots, i) + gradient * gradient;
-        floats move = step * gradient * rough_rsqrt_floats(energy + 1e-3f);
-        scatter_floats(energy_by_slot, r.slots, i, energy);
-        scatter_floats(by_slot, r.slots, i, gather_floats(by_slot, r.slots, i) - move);
-    }
-}

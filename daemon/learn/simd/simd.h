@@ -46,6 +46,19 @@ struct panel {
     uint32_t rows, columns;
 };
 
+/* A feature's range is covered by this many hat functions. */
+enum { KNOTS = 16 };
+
+struct adagrad {
+    float slope, step;
+    float prior; /* added to the energy, to calm the first steps */
+};
+
+/* A centre that takes the place of one whose weight went to `heir`, with that overlap. */
+struct newcomer {
+    float place, heir, overlap;
+};
+
 struct simd {
     const char *name;
 
@@ -66,22 +79,28 @@ struct simd {
                            const double *direction);
     void (*step_dual)(const struct row *row, const struct dual *dual, const double *z,
                       const double *direction, const struct dual_step *step);
+
+    /* embedding.h */
     float (*dot_float)(const struct row *row, const float *by_slot, const float *z);
     void (*adagrad)(const struct row *row, float *by_slot, float *energy_by_slot, const float *z,
-                    float slope, float step);
+                    struct adagrad step);
+    void (*expand)(uint32_t count, const float *positions, const float *factors, float *hats);
+    void (*add_outer)(const struct panel *panel, const float *by_row, const float *by_column);
+    void (*step_logs)(uint32_t count, const float *gradient, float *logs, float *energies,
+                      struct adagrad step, float bound, float *root_ratios);
 
     /* centres.h */
-    void (*distances)(const struct panel *centres, const float *point, const float *roots,
-                      float *squared);
+    void (*distances)(const struct panel *centres, const float *point, float *squared);
     void (*combine)(const struct panel *panel, const float *factors, float *sums);
     void (*combine_squares)(const struct panel *panel, const float *factors, float *sums);
     void (*project)(const struct panel *panel, const float *onto, float *products);
+    void (*mix)(uint32_t count, float *cells, float keep, const float *others, float take);
     uint32_t (*smallest)(uint32_t count, const float *values);
-    void (*learnt_kernel)(uint32_t count, float *values, float *slopes);
-    void (*move_centres)(const struct panel *centres, const float *point, float *pulls,
-                         float *slopes, float *energies, float *gradient);
-    void (*step_metric)(uint32_t count, const float *gradient, float *logs, float *energies,
-                        float base, float *roots);
+    void (*learnt_kernel)(uint32_t count, const float *squared, float *values, float *slopes);
+    void (*pull)(const struct panel *centres, const float *point, float *pulls, const float *slopes,
+                 float *firsts, float *seconds);
+    void (*befriend)(uint32_t count, const float *similarity, struct newcomer newcomer,
+                     float *neighbours, float *closeness);
 
     /* named.h: each adds its kernel's values to `sums` */
     void (*add_exp)(uint32_t count, const float *values, float factor, bool root, float *sums);

@@ -1,5 +1,6 @@
 /* Compiled once for each instruction set, which the Makefile names in a TARGET_ macro. */
 #include "daemon/learn/simd/centres.h"
+#include "daemon/learn/simd/embedding.h"
 #include "daemon/learn/simd/linear.h"
 #include "daemon/learn/simd/named.h"
 #include "daemon/learn/simd/rows.h"
@@ -19,14 +20,18 @@ const struct simd TARGET_TABLE = {
     .step_dual = step_dual,
     .dot_float = dot_float,
     .adagrad = adagrad,
+    .expand = expand,
+    .add_outer = add_outer,
+    .step_logs = step_logs,
     .distances = distances,
     .combine = combine,
     .combine_squares = combine_squares,
     .project = project,
+    .mix = mix,
     .smallest = smallest,
     .learnt_kernel = learnt_kernel,
-    .move_centres = move_centres,
-    .step_metric = step_metric,
+    .pull = pull,
+    .befriend = befriend,
     .add_exp = add_exp,
     .add_power = add_power,
     .add_spline = add_spline,

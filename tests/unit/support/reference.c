@@ -220,22 +220,23 @@ void reference_learn(struct reference *reference, struct example example)
     find_slopes(reference, f, example.label, slopes);
 
     double k = ++reference->steps, bias = !says(reference, "bias=false");
-    double step = example.weight * option(reference, " step=", NAN) /
-                  pow(k, option(reference, " step_decay=", 0));
+    double step = option(reference, " step=", NAN) / pow(k, option(reference, " step_decay=", 0));
     double penalty =
         option(reference, " penalty=", 0) / pow(k, option(reference, " penalty_decay=", 0));
     double norm = dot(reference, x, x) + bias;
+    double keep = 1 - step * penalty, relaxation = fmin(step * example.weight, fmax(step, 1));
+    step *= example.weight;
     if (says(reference, "rule=kaczmarz"))
-        step = norm > 0 ? step / norm : 0;
+        step = norm > 0 ? relaxation / norm : 0;
     if (!is_linear(reference)) {
         assert_true(reference->centres < REFERENCE_CENTRES);
         memcpy(reference->points[reference->centres++], x, sizeof x);
     }
     for (uint32_t output = 0; output < outputs_of(reference); output++) {
         if (is_linear(reference))
-            move_linear(reference, output, x, 1 - step * penalty, -step * slopes[output]);
+            move_linear(reference, output, x, keep, -step * slopes[output]);
         else
-            move_kernel(reference, output, 1 - step * penalty, -step * slopes[output]);
+            move_kernel(reference, output, keep, -step * slopes[output]);
         reference->biases[output] -= bias * step * slopes[output];
     }
 }

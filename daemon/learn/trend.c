@@ -1,0 +1,110 @@
+#include "daemon/learn/trend.h"
+
+#include "daemon/learn/tune.h"
+
+/* After this many samples, least-squares steps have become too short to matter. */
+enum { YOUTH = 16384 };
+
+bool trend_reserve(struct trend *trend, struct trend_shape shape)
+{
+    size_t mixed_bytes = MIXED_DIMENSIONS * sizeof(float);
+    return grid_reserve(&trend->linear, 2 * shape.outputs, (shape.features + 1) * sizeof(float)) &&
+           grid_reserve(&trend->curves, 2 * shape.outputs,
+                        (size_t)shape.dimensions * KNOTS * sizeof(float)) &&
+           grid_reserve(&trend->quick, shape.outputs, mixed_bytes) &&
+           grid_reserve(&trend->inverse, embedding_mixed(shape.dimensions), mixed_bytes);
+}
+
+float trend_score(const struct trend *trend, uint32_t output, uint32_t dimensions,
+                  const struct row *row, const struct workspace *work)
+{
+    const struct simd *simd = work->simd;
+    return simd->dot_float(row, grid_floats(&trend->linear, 2 * output), work->squashed) +
+           simd->dot_float(&(struct row){.count = dimensions * KNOTS},
+                           grid_floats(&trend->curves, 2 * output), work->hats) +
+           simd->dot_float(&(struct row){.count = embedding_mixed(dimensions)},
+                           grid_floats(&trend->quick, output), work->plain);
+}
+
+/* Recursive least squares, with one inverse for all outputs. */
+static void learn_quickly(struct trend *trend, struct trend_shape shape, float step,
+                          struct workspace *work)
+{
+    uint32_t mixed = embedding_mixed(shape.dimensions);
+    struct panel inverse = {grid_floats(&trend->inverse, 0),
+                            trend->inverse.row_bytes / sizeof(float), mixed, MIXED_DIMENSIONS};
+    float *direction = work->per_dimension[0], *gain = work->per_dimension[1];
+    work->simd->combine(&inverse, work->plain, direction);
+    work->simd->mix(mixed, direction, 1, work->plain, 1);
+    float reach = work->simd->dot_float(&(struct row){.count = mixed}, direction, work->plain);
+    if (!(reach >= 0)) /* rounding has spoilt the inverse */
+        return;
+    memcpy(gain, direction, MIXED_DIMENSIONS * sizeof(float));
+    work->simd->mix(mixed, gain, -1 / (1 + reach), gain, 0);
+    inverse.columns = mixed;
+    work->simd->add_outer(&inverse, direction, gain);
+    for (uint32_t output = 0; output < shape.outputs; output++)
+        work->simd->mix(mixed, grid_floats(&trend->quick, output), 1, gain,
+                        step * (float)work->slopes[output]);
+}
+
+void trend_learn(struct trend *trend, struct trend_shape shape, const struct row *row, float step,
+                 bool classify, const struct lesson *lesson, struct workspace *work)
+{
+    struct row knots = {.count = shape.dimensions * KNOTS};
+    for (uint32_t output = 0; output < shape.outputs; output++) {
+        float slope = (float)work->slopes[output];
+        if (fabsf(slope) < (classify ? TUNE(tgate, 1e-3f) : 1e-9f))
+            continue;
+        work->simd->adagrad(
+            row, grid_floats(&trend->linear, 2 * output),
+            grid_floats(&trend->linear, 2 * output + 1), work->squashed,
+            (struct adagrad){slope,
+                             step * (float)(classify ? TUNE(lstepc, 0.08) : TUNE(lstep, 0.074)),
+                             (float)TUNE(leps, 0.002)});
+        work->simd->adagrad(
+            &knots, grid_floats(&trend->curves, 2 * output),
+            grid_floats(&trend->curves, 2 * output + 1), work->hats,
+            (struct adagrad){slope,
+                             step * (float)(classify ? TUNE(astepc, 0.03) : TUNE(astep, 0.04)),
+                             (float)(classify ? TUNE(aepsc, 0.11) : TUNE(aeps, 0.18))});
+    }
+    if (!lesson->replayed && lesson->number <= YOUTH)
+        learn_quickly(
+            trend, shape,
+            (float)(lesser(lesson->weight, 1) * (classify ? TUNE(nstepc, 1.2) : TUNE(nstep, 0.3))),
+            work);
+}
+
+void trend_rescale(struct trend *trend, struct trend_shape shape, float gain,
+                   const struct simd *simd)
+{
+    for (uint32_t output = 0; output < shape.outputs; output++) {
+        float *linear = grid_floats(&trend->linear, 2 * output);
+        float *curves = grid_floats(&trend->curves, 2 * output);
+        float *quick = grid_floats(&trend->quick, output);
+        simd->mix(shape.features, linear, gain, linear, 0);
+        simd->mix(shape.dimensions * KNOTS, curves, gain, curves, 0);
+        simd->mix(MIXED_DIMENSIONS, quick, gain, quick, 0);
+    }
+}
+
+void trend_archive(struct trend *trend, struct trend_shape shape, struct archive *archive)
+{
+    uint32_t mixed = embedding_mixed(shape.dimensions);
+    if (!archive_allocated(archive, trend_reserve(trend, shape)))
+        return;
+    grid_archive(&trend->linear, 2 * shape.outputs, shape.features * sizeof(float), archive);
+    grid_archive(&trend->curves, 2 * shape.outputs,
+                 (size_t)shape.dimensions * KNOTS * sizeof(float), archive);
+    grid_archive(&trend->quick, shape.outputs, mixed * sizeof(float), archive);
+    grid_archive(&trend->inverse, mixed, mixed * sizeof(float), archive);
+}
+
+void trend_free(struct trend *trend)
+{
+    grid_free(&trend->linear);
+    grid_free(&trend->curves);
+    grid_free(&trend->quick);
+    grid_free(&trend->inverse);
+}
