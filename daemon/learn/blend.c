@@ -114,7 +114,7 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
 static void solve_correction(struct blend *blend)
 {
     double prior = blend->options->task == TASK_CLASSIFY ? TUNE(spriorc, 9) : TUNE(sprior, 16);
-    double forget = SOLVE_EVERY / TUNE(smem, 4000), system[TERMS][TERMS + 1];
+    double forget = SOLVE_EVERY / (double)TUNE(smem, 4000), system[TERMS][TERMS + 1];
     for (int i = 0; i < TERMS; i++) {
         for (int j = 0; j < TERMS; j++) {
             system[i][j] = blend->state.curvature[i][j];

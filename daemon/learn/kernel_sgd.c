@@ -132,7 +132,7 @@ static double step_of(const struct kernel_sgd *sgd, enum head head, const struct
     const double class_paces[MOST_HEADS] = {TUNE(c0, 6), TUNE(c1, 4.5), TUNE(c2, 1.55), 0};
     double pace = options->loss == LOSS_LOGISTIC ? class_paces[head] : paces[head];
     if (lesson->replayed)
-        pace *= head == HEAD_FLEETING ? 0 : head == HEAD_BRISK ? TUNE(rp1, 0.5) : TUNE(rp2, 0.5);
+        pace *= head == HEAD_FLEETING ? 0 : TUNE(rp, 0.5);
     /* A weight takes no step past the label, allowing for the trend's part. An ordinary step may
      * pass it, or a quantile would be pulled towards the mean. */
     return lesser(lesson->weight * pace,
@@ -163,7 +163,7 @@ static void learn_common(struct kernel_sgd *sgd, const struct row *row, const st
 {
     const struct options *options = sgd->learner.options;
     double step = lesser(lesson->weight, 2) *
-                  lesser(1, TUNE(wide, 4) / sqrt(sgd->embedding.state.breadth + 1));
+                  lesser(1, TUNE(wide, 4) / sqrtf(sgd->embedding.state.breadth + 1));
     if (lesson->replayed)
         step *= TUNE(rtrend, 1);
     for (uint32_t output = 0; output < sgd->learner.outputs && options->bias; output++) {

@@ -174,7 +174,8 @@ static bool admit(struct model *model, struct sample *sample, bool new_class,
                   struct workspace *work, struct error *error)
 {
     uint32_t classes = model->classes.count + new_class;
-    double most = lesser(model->encoder.widest_row, LIMIT_WEIGHTS / outputs_for(classes));
+    uint32_t affordable = LIMIT_WEIGHTS / outputs_for(classes);
+    double most = lesser(model->encoder.widest_row, affordable);
     uint32_t room = (uint32_t)lesser(model->learner->features + sample->row.strangers, most);
     if (!reserve(model, room, classes) ||
         (new_class && !classes_add(&model->classes, &sample->label)))

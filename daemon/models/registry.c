@@ -36,13 +36,18 @@ struct entry *registry_add(struct registry *registry, struct text name, struct m
     return NULL;
 }
 
+static void free_entry(struct entry *entry)
+{
+    ledger_free(&entry->ledger);
+    model_free(entry->model);
+    free(entry);
+}
+
 void registry_remove(struct registry *registry, struct entry *entry)
 {
     HASH_DEL(registry->entries, entry);
     queue_disband(&entry->queue);
-    ledger_free(&entry->ledger);
-    model_free(entry->model);
-    free(entry);
+    free_entry(entry);
 }
 
 static int by_name(const struct entry *a, const struct entry *b)
@@ -57,6 +62,10 @@ void registry_sort(struct registry *registry)
 
 void registry_free(struct registry *registry)
 {
-    while (registry->entries)
-        registry_remove(registry, registry->entries);
+    struct entry *entry = registry->entries;
+    HASH_CLEAR(hh, registry->entries);
+    for (struct entry *next; entry; entry = next) {
+        next = registry_next(entry);
+        free_entry(entry);
+    }
 }

@@ -14,7 +14,7 @@ static float dot_float(const struct row *row, const float *by_slot, const float 
 
 INLINE floats adagrad_move(floats gradient, floats *energy, struct adagrad step)
 {
-    gradient *= step.slope;
+    gradient = clip_floats(gradient * step.slope, 1e15f); /* its square must fit a float */
     *energy += gradient * gradient;
     return step.step * gradient * rough_rsqrt_floats(*energy + step.prior);
 }

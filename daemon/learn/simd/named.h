@@ -8,7 +8,9 @@ static void add_exp(uint32_t count, const float *values, float factor, bool root
 {
     EACH_VECTOR (j, count, FLOATS) {
         floats value = FLOATS_AT(values + j);
-        FLOATS_AT(sums + j) += exp_floats(factor * (root ? sqrt_floats(value) : value));
+        if (root)
+            value = sqrt_floats(value);
+        FLOATS_AT(sums + j) += exp_floats(factor * value);
     }
 }
 
