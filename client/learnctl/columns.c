@@ -73,7 +73,7 @@ static int compare_names(const void *a, const void *b)
 
 static bool check_distinct(const struct column *columns, size_t count, struct error *error)
 {
-    struct text *names = needed(calloc(count, sizeof *names));
+    struct text *names = needed(calloc(count + 1, sizeof *names));
     size_t used = 0;
     bool distinct = true;
     for (size_t i = 0; i < count; i++)
