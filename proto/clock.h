@@ -17,3 +17,11 @@ static inline int clock_ms_until(int64_t deadline)
     int64_t left = deadline - clock_ms();
     return left > 0 ? (int)left : 0;
 }
+
+/* Milliseconds since 1970. It is good to a few of them, and costs next to nothing. */
+static inline int64_t clock_date_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}

@@ -22,6 +22,10 @@ enum {
     LIMIT_BUDGET = 1 << 14,
     LIMIT_REPLAY = 10000,
     LIMIT_REPLAY_VALUES = 1 << 23, /* in the rows kept for replay */
+    LIMIT_HISTORY = 512,
+    LIMIT_QUANTILES = 15,
+    LIMIT_PENDING = 10000000,
+    LIMIT_PENDING_BYTES = 128 << 20,
     LIMIT_CONNECTIONS = 1 << 16,
 };
 

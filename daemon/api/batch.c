@@ -59,6 +59,28 @@ static bool check_one_each(const msgpack_object *list, const char *name, uint32_
     return true;
 }
 
+static void reset(struct batch *batch)
+{
+    batch->next = batch->refused = batch->unknown = batch->columns = 0;
+    batch->starved = false;
+    for (size_t i = 0; i < BATCH_LISTS; i++)
+        buffer_truncate(&batch->lists[i], 0);
+}
+
+/* A feature that is not packed takes about ten bytes, and as many nanoseconds to look up. */
+static void plan_slices(struct batch *batch, const struct model *model, size_t row_bytes)
+{
+    batch->row_effort = row_bytes + model_effort(model, batch->columns + row_bytes / 10);
+    batch->slice_rows = batch->count > 1 ? (uint32_t)(SLICE_NS / batch->row_effort) + 1 : 1;
+}
+
+void batch_open_one(struct batch *batch, const struct model *model, size_t row_bytes)
+{
+    reset(batch);
+    batch->count = 1;
+    plan_slices(batch, model, row_bytes);
+}
+
 bool batch_open(struct batch *batch, const struct arguments *arguments, bool labelled,
                 struct model *model, struct workspace *work, size_t request_bytes,
                 struct error *error)
@@ -66,10 +88,7 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
     const msgpack_object *const *given = arguments->values, *rows = given[ARGUMENT_ROWS];
     if (!check_form(given, labelled, error))
         return false;
-    batch->next = batch->refused = batch->unknown = batch->columns = 0;
-    batch->starved = false;
-    for (size_t i = 0; i < BATCH_LISTS; i++)
-        buffer_truncate(&batch->lists[i], 0);
+    reset(batch);
     if (!is_bin(rows))
         batch->count = rows ? rows->via.array.size : 1;
     else if (!count_packed(batch, given, model, work, error))
@@ -77,11 +96,7 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
     if (batch->count > LIMIT_ROWS)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "a request may hold %d rows, not %u", LIMIT_ROWS,
                     batch->count);
-
-    /* A feature that is not packed takes about ten bytes, and as many nanoseconds to look up. */
-    size_t row_bytes = batch->columns ? 0 : request_bytes / (batch->count + !batch->count);
-    batch->row_effort = row_bytes + model_effort(model, batch->columns + row_bytes / 10);
-    batch->slice_rows = rows ? (uint32_t)(SLICE_NS / batch->row_effort) + 1 : 1;
+    plan_slices(batch, model, batch->columns ? 0 : request_bytes / (batch->count + !batch->count));
     return check_one_each(given[ARGUMENT_LABELS], "labels", batch->count, error) &&
            check_one_each(given[ARGUMENT_WEIGHTS], "weights", batch->count, error);
 }

@@ -5,7 +5,7 @@
 #include "daemon/learn/model.h"
 
 /* Replies list things side by side, so each list gathers in a buffer of its own. */
-enum { BATCH_LISTS = 3 };
+enum { BATCH_LISTS = 5 };
 
 struct batch {
     uint32_t count, next, slice_rows;
@@ -20,6 +20,9 @@ struct batch {
 bool batch_open(struct batch *batch, const struct arguments *arguments, bool labelled,
                 struct model *model, struct workspace *work, size_t request_bytes,
                 struct error *error);
+
+/* For one row that the arguments do not hold, which is that long as MessagePack. */
+void batch_open_one(struct batch *batch, const struct model *model, size_t row_bytes);
 
 /* Where the slice that starts at `next` ends. */
 uint32_t batch_slice_end(const struct batch *batch);

@@ -1,6 +1,7 @@
 #include "daemon/api/call.h"
 
 #include "daemon/api/methods.h"
+#include "proto/clock.h"
 #include "proto/frame.h"
 #include "proto/value.h"
 
@@ -55,7 +56,7 @@ static bool find_model(struct call *call)
 static bool must_queue(const struct call *call)
 {
     return call->entry &&
-           ((call->method->traits & METHOD_CHANGES) || call->arguments.values[ARGUMENT_ROWS]);
+           ((call->method->traits & (METHOD_CHANGES | METHOD_LONG)) || call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID]);
 }
 
 static enum progress start(struct call *call)
@@ -66,6 +67,7 @@ static enum progress start(struct call *call)
         return CALL_WAITING;
     if (call_needs_commit(call) && !committer_check(&call->service->committer, &call->error))
         return CALL_FAILED;
+    call->time = clock_date_ms();
     return call->method->handler(call);
 }
 
@@ -78,6 +80,16 @@ enum progress call_run(struct call *call)
     if (call->entry && (progress == CALL_DONE || progress == CALL_FAILED))
         queue_leave(&call->entry->queue, &call->turn);
     return progress;
+}
+
+void call_record(struct call *call)
+{
+    struct ledger *ledger = &call->entry->ledger;
+    if (call->batch.starved)
+        ledger_abandon_journal(ledger);
+    ledger_record(ledger, call->method->name, call->time, call->packed_params,
+                  call->batch.count * call->batch.row_effort);
+    committer_note(&call->service->committer, call->entry);
 }
 
 bool call_needs_commit(const struct call *call)
@@ -94,10 +106,11 @@ void call_release(struct call *call)
 static bool replay_one(struct call *call, struct entry *entry, struct text *journal,
                        msgpack_zone *zone)
 {
-    msgpack_object method, params;
-    if (!frame_decode(journal, zone, &method, &call->error))
+    msgpack_object method, time, params;
+    if (!frame_decode(journal, zone, &method, &call->error) ||
+        !frame_decode(journal, zone, &time, &call->error))
         return false;
-    if (method.type != MSGPACK_OBJECT_STR)
+    if (method.type != MSGPACK_OBJECT_STR || time.type != MSGPACK_OBJECT_POSITIVE_INTEGER)
         return FAIL(&call->error, ERROR_DAMAGED_MODEL, "the journal is malformed");
     struct text packed = *journal;
     if (!frame_decode(journal, zone, &params, &call->error))
@@ -106,6 +119,7 @@ static bool replay_one(struct call *call, struct entry *entry, struct text *jour
     if (!call_begin(call, value_text(&method), &params, packed))
         return false;
     call->entry = entry;
+    call->time = time.via.i64;
     enum progress progress;
     while ((progress = call->method->handler(call)) == CALL_SLICED)
         call->started = true;

@@ -29,6 +29,7 @@ struct call {
     struct text packed_params;    /* as sent, for the journal */
     struct arguments arguments;
     struct entry *entry;
+    int64_t time; /* when it started, in milliseconds since 1970 */
     bool started, replaying;
     struct batch batch;
     uint64_t effort; /* about how many nanoseconds the last run took */

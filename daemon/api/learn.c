@@ -1,7 +1,10 @@
+/* The methods that teach: `learn`, and `label` for a row that was predicted earlier. */
 #include "daemon/api/methods.h"
+#include "daemon/learn/late.h"
+#include "daemon/log.h"
 #include "proto/pack.h"
 
-enum { REFUSALS, PREDICTIONS };
+enum { REFUSALS, PREDICTIONS, NOVELTIES, SURPRISES };
 
 static bool begin(struct call *call)
 {
@@ -15,78 +18,117 @@ static bool begin(struct call *call)
            FAIL_MEMORY(&call->error);
 }
 
-static void refuse(struct batch *batch, const struct error *error)
+static void refuse(struct call *call)
 {
-    struct buffer *out = &batch->lists[REFUSALS];
-    batch->refused++;
-    batch->starved |= error->code == ERROR_OUT_OF_MEMORY;
-    pack_map(out, 3);
-    pack_string(out, "row");
-    pack_count(out, batch->next);
-    pack_error_fields(out, error);
-}
-
-static void learn_slice(struct call *call)
-{
-    struct model *model = call->entry->model;
     struct batch *batch = &call->batch;
-    bool predicting = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
-    uint32_t end = batch_slice_end(batch);
-    struct sample sample = {0};
-    call->effort += (end - batch->next) * batch->row_effort;
-    for (; batch->next < end; batch->next++) {
-        struct prediction before;
-        batch_sample(batch, &call->arguments, &sample);
-        bool learnt = model_learn(model, &sample, &before, call->service->work, &call->error);
-        if (!learnt)
-            refuse(batch, &call->error);
-        if (predicting && learnt)
-            batch_pack_prediction(model, &before, &batch->lists[PREDICTIONS]);
-        else if (predicting)
-            pack_nil(&batch->lists[PREDICTIONS]);
+    batch->refused++;
+    batch->starved |= call->error.code == ERROR_OUT_OF_MEMORY;
+    pack_map(&batch->lists[REFUSALS], 3);
+    pack_string(&batch->lists[REFUSALS], "row");
+    pack_count(&batch->lists[REFUSALS], batch->next);
+    pack_error_fields(&batch->lists[REFUSALS], &call->error);
+    if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
+        pack_nil(&batch->lists[PREDICTIONS]);
+    if (arguments_flag(&call->arguments, ARGUMENT_ANOMALIES)) {
+        pack_nil(&batch->lists[NOVELTIES]);
+        pack_nil(&batch->lists[SURPRISES]);
     }
 }
 
-static void record(struct call *call)
+static void note_learnt(struct call *call, const struct sample *sample,
+                        const struct prediction *before)
 {
-    struct ledger *ledger = &call->entry->ledger;
-    if (call->batch.starved)
-        ledger_abandon_journal(ledger);
-    ledger_record(ledger, call->method->name, call->packed_params,
-                  call->batch.count * call->batch.row_effort);
-    committer_note(&call->service->committer, call->entry);
+    if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
+        batch_pack_prediction(call->entry->model, before, &call->batch.lists[PREDICTIONS]);
+    if (sample->detailed) {
+        pack_number(&call->batch.lists[NOVELTIES], before->novelty);
+        pack_number(&call->batch.lists[SURPRISES], sample->surprise);
+    }
 }
 
-static void reply(struct call *call)
+static void log_drift(const struct call *call, uint64_t events_before)
+{
+    const struct drift *drift = &call->entry->model->state.drift;
+    if (drift->total == events_before || call->replaying)
+        return;
+    const struct drift_event *event = drift_recent(drift, 0);
+    log_line(LOG_INFO, "model %s: drift at sample %ju: the mean error rose from %.3g to %.3g",
+             QUOTE(text_of(call->entry->name)), (uintmax_t)event->seen, event->before,
+             event->after);
+}
+
+/* `pending` is the row of a `label` call. */
+static void learn_slice(struct call *call, struct pending_row *pending)
+{
+    struct model *model = call->entry->model;
+    struct workspace *work = call->service->work;
+    struct batch *batch = &call->batch;
+    uint32_t end = batch_slice_end(batch);
+    struct sample sample = {.time = call->time,
+                            .detailed = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES)};
+    call->effort += (end - batch->next) * batch->row_effort;
+    for (; batch->next < end; batch->next++) {
+        struct prediction before;
+        uint64_t events = model->state.drift.total;
+        batch_sample(batch, &call->arguments, &sample);
+        if (pending ? late_learn(model, pending, &sample, &before, work, &call->error)
+                    : model_learn(model, &sample, &before, work, &call->error))
+            note_learnt(call, &sample, &before);
+        else
+            refuse(call);
+        log_drift(call, events);
+    }
+}
+
+static void pack_list(struct call *call, const char *key, int list, uint32_t count)
+{
+    pack_string(&call->result, key);
+    batch_pack_list(&call->batch.lists[list], count, false, &call->result);
+}
+
+static enum progress finish(struct call *call)
 {
     const struct batch *batch = &call->batch;
     struct buffer *out = &call->result;
-    bool predicting = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
-    pack_map(out, 4 + (size_t)predicting);
+    if (call->replaying)
+        return batch->starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
+    call_record(call);
+    bool predictions = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
+    bool anomalies = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES);
+    pack_map(out, 4 + (size_t)predictions + 2 * (size_t)anomalies);
     pack_string(out, "learned");
     pack_count(out, batch->count - batch->refused);
     pack_string(out, "duplicates");
     pack_count(out, 0);
-    pack_string(out, "refused");
-    batch_pack_list(&batch->lists[REFUSALS], batch->refused, false, out);
+    pack_list(call, "refused", REFUSALS, batch->refused);
     pack_string(out, "seen");
     pack_count(out, call->entry->model->state.seen);
-    if (predicting) {
-        pack_string(out, "predictions");
-        batch_pack_list(&batch->lists[PREDICTIONS], batch->count, false, out);
+    if (predictions)
+        pack_list(call, "predictions", PREDICTIONS, batch->count);
+    if (anomalies) {
+        pack_list(call, "novelty", NOVELTIES, batch->count);
+        pack_list(call, "surprise", SURPRISES, batch->count);
     }
+    return CALL_DONE;
 }
 
 enum progress method_learn(struct call *call)
 {
     if (!call->started && !begin(call))
         return CALL_FAILED;
-    learn_slice(call);
-    if (call->batch.next < call->batch.count)
-        return CALL_SLICED;
-    if (call->replaying)
-        return call->batch.starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
-    record(call);
-    reply(call);
-    return CALL_DONE;
+    learn_slice(call, NULL);
+    return call->batch.next < call->batch.count ? CALL_SLICED : finish(call);
+}
+
+enum progress method_label(struct call *call)
+{
+    const msgpack_object *id = call->arguments.values[ARGUMENT_ID];
+    if (!id || !call->arguments.values[ARGUMENT_Y])
+        return CALL_FAIL(call, ERROR_BAD_REQUEST, "label needs id, as given to predict, and y");
+    struct pending_row *row = late_find(call->entry->model, id, call->time, &call->error);
+    if (!row)
+        return CALL_FAILED;
+    batch_open_one(&call->batch, call->entry->model, pending_part(row, PENDING_ROW).size);
+    learn_slice(call, row);
+    return finish(call);
 }

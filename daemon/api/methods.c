@@ -2,16 +2,17 @@
 
 #define MODEL TAKES(ARGUMENT_MODEL)
 #define ROWS (TAKES(ARGUMENT_X) | TAKES(ARGUMENT_ROWS) | TAKES(ARGUMENT_COLUMNS))
-#define LESSONS                                                            \
-    (TAKES(ARGUMENT_Y) | TAKES(ARGUMENT_LABELS) | TAKES(ARGUMENT_WEIGHT) | \
-     TAKES(ARGUMENT_WEIGHTS) | TAKES(ARGUMENT_PREDICTIONS))
+#define LESSON (TAKES(ARGUMENT_Y) | TAKES(ARGUMENT_WEIGHT) | TAKES(ARGUMENT_PREDICTIONS) | TAKES(ARGUMENT_ANOMALIES))
+#define LESSONS (LESSON | TAKES(ARGUMENT_LABELS) | TAKES(ARGUMENT_WEIGHTS))
 
 static const struct method table[] = {
     {TEXT("learn"), method_learn, MODEL | ROWS | LESSONS, METHOD_CHANGES},
-    {TEXT("predict"), method_predict, MODEL | ROWS, 0},
+    {TEXT("predict"), method_predict, MODEL | ROWS | TAKES(ARGUMENT_ID), 0},
+    {TEXT("label"), method_label, MODEL | LESSON | TAKES(ARGUMENT_ID), METHOD_CHANGES},
     {TEXT("create"), method_create, MODEL | TAKES_OTHERS, METHOD_CHANGES | METHOD_CREATES},
     {TEXT("status"), method_status, MODEL, 0},
     {TEXT("weights"), method_weights, MODEL, 0},
+    {TEXT("explain"), method_explain, MODEL | TAKES(ARGUMENT_X), METHOD_LONG},
     {TEXT("list"), method_list, 0, 0},
     {TEXT("drop"), method_drop, MODEL, METHOD_CHANGES | METHOD_DESTROYS},
     {TEXT("ping"), method_ping, 0, 0},

@@ -1,20 +1,24 @@
 #include "daemon/api/methods.h"
 #include "daemon/learn/classes.h"
+#include "daemon/learn/late.h"
 #include "proto/pack.h"
 
-enum { PREDICTIONS, UNCERTAINTIES, UNKNOWN };
+enum { PREDICTIONS, UNCERTAINTIES, NOVELTIES, QUANTILES, UNKNOWN };
 
 static bool begin(struct call *call)
 {
     struct model *model = call->entry->model;
+    if (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_ROWS])
+        return FAIL(&call->error, ERROR_BAD_REQUEST, "id goes with x, for one row");
     if (!batch_open(&call->batch, &call->arguments, false, model, call->service->work,
                     call->packed_params.size, &call->error))
         return false;
     /* Each probability comes with its label, which may be long. */
-    uint64_t row_bytes = 10 * (uint64_t)model->classes.count + model->classes.bytes.size;
+    uint64_t row_bytes = 10 * (uint64_t)model->learner->outputs + model->classes.bytes.size;
     return call->batch.count * row_bytes <= LIMIT_PROBABILITY_BYTES ||
            FAIL(&call->error, ERROR_LIMIT_EXCEEDED,
-                "the probabilities in a reply may take %d MiB, which for this model is %ju rows",
+                "the probabilities or quantiles in a reply may take %d MiB, which for this model is "
+                "%ju rows",
                 LIMIT_PROBABILITY_BYTES >> 20, (uintmax_t)(LIMIT_PROBABILITY_BYTES / row_bytes));
 }
 
@@ -28,63 +32,98 @@ static void pack_probabilities(const struct model *model, const double *probabil
     }
 }
 
-static void pack_interval(const struct model *model, double value, struct buffer *out)
+static void pack_numbers(const double *numbers, uint32_t count, struct buffer *out)
 {
-    double radius = interval_radius(&model->state.interval);
-    pack_array(out, 2);
-    pack_number(out, value - radius);
-    pack_number(out, value + radius);
+    pack_array(out, count);
+    for (uint32_t i = 0; i < count; i++)
+        pack_number(out, numbers[i]);
+}
+
+static void note_prediction(struct call *call, const struct prediction *prediction)
+{
+    const struct model *model = call->entry->model;
+    const struct workspace *work = call->service->work;
+    struct buffer *lists = call->batch.lists;
+    batch_pack_prediction(model, prediction, &lists[PREDICTIONS]);
+    pack_number(&lists[NOVELTIES], prediction->novelty);
+    if (model->options.task == TASK_CLASSIFY)
+        pack_probabilities(model, work->probabilities, &lists[UNCERTAINTIES]);
+    else
+        pack_numbers((double[]){prediction->low, prediction->high}, 2, &lists[UNCERTAINTIES]);
+    if (model->options.loss == LOSS_QUANTILE)
+        pack_numbers(work->estimates, model->options.quantiles.count, &lists[QUANTILES]);
+}
+
+static bool keep_for_label(struct call *call, const struct sample *sample,
+                           const struct prediction *prediction)
+{
+    bool kept = late_keep(call->entry->model, call->arguments.values[ARGUMENT_ID], sample,
+                          prediction, call->service->work, &call->error);
+    call->batch.starved = !kept && call->error.code == ERROR_OUT_OF_MEMORY;
+    if ((kept || call->batch.starved) && !call->replaying)
+        call_record(call);
+    return kept;
 }
 
 static bool predict_slice(struct call *call)
 {
     struct model *model = call->entry->model;
-    struct workspace *work = call->service->work;
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
-    struct sample sample = {0};
-    call->effort += (end - batch->next) * batch->row_effort / 2;
+    struct sample sample = {.time = call->time, .detailed = true};
+    call->effort += (end - batch->next) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction prediction;
         batch_sample(batch, &call->arguments, &sample);
-        if (!model_predict(model, &sample, &prediction, work, &call->error))
+        if (!model_predict(model, &sample, &prediction, call->service->work, &call->error) ||
+            (call->arguments.values[ARGUMENT_ID] && !keep_for_label(call, &sample, &prediction)))
             return false;
         if (batch->next == 0)
             batch->unknown = encoder_pack_unknown(&model->encoder, &sample, &batch->lists[UNKNOWN]);
-        batch_pack_prediction(model, &prediction, &batch->lists[PREDICTIONS]);
-        if (model->options.task == TASK_CLASSIFY)
-            pack_probabilities(model, work->probabilities, &batch->lists[UNCERTAINTIES]);
-        else
-            pack_interval(model, prediction.value, &batch->lists[UNCERTAINTIES]);
+        note_prediction(call, &prediction);
     }
     return true;
 }
 
-enum progress method_predict(struct call *call)
+/* An array with an entry for each row, or for `x`, the entry itself. */
+static void pack_by_row(struct call *call, const char *key, int list)
+{
+    pack_string(&call->result, key);
+    batch_pack_list(&call->batch.lists[list], call->batch.count, call->arguments.values[ARGUMENT_X],
+                    &call->result);
+}
+
+static void reply(struct call *call)
 {
     const struct model *model = call->entry->model;
-    struct batch *batch = &call->batch;
-    struct buffer *out = &call->result;
-    bool single = call->arguments.values[ARGUMENT_X];
+    const struct batch *batch = &call->batch;
+    bool quantiles = model->options.loss == LOSS_QUANTILE;
+    pack_map(&call->result, 4 + (size_t)quantiles + (size_t)(batch->unknown > 0));
+    pack_by_row(call, "y", PREDICTIONS);
+    pack_by_row(call, model->options.task == TASK_CLASSIFY ? "probabilities" : "interval",
+                UNCERTAINTIES);
+    if (quantiles)
+        pack_by_row(call, "quantiles", QUANTILES);
+    pack_by_row(call, "novelty", NOVELTIES);
+    pack_string(&call->result, "seen");
+    pack_count(&call->result, model->state.seen);
+    if (batch->unknown > 0) {
+        pack_string(&call->result, "unknown");
+        batch_pack_list(&batch->lists[UNKNOWN], batch->unknown, false, &call->result);
+    }
+}
+
+enum progress method_predict(struct call *call)
+{
     if (!call->started && !begin(call))
         return CALL_FAILED;
     if (!predict_slice(call)) {
-        if (!single)
-            error_prefix(&call->error, "row %u", batch->next);
+        if (call->arguments.values[ARGUMENT_ROWS])
+            error_prefix(&call->error, "row %u", call->batch.next);
         return CALL_FAILED;
     }
-    if (batch->next < batch->count)
+    if (call->batch.next < call->batch.count)
         return CALL_SLICED;
-    pack_map(out, 3 + (size_t)(batch->unknown > 0));
-    pack_string(out, "y");
-    batch_pack_list(&batch->lists[PREDICTIONS], batch->count, single, out);
-    pack_string(out, model->options.task == TASK_CLASSIFY ? "probabilities" : "interval");
-    batch_pack_list(&batch->lists[UNCERTAINTIES], batch->count, single, out);
-    pack_string(out, "seen");
-    pack_count(out, model->state.seen);
-    if (batch->unknown > 0) {
-        pack_string(out, "unknown");
-        batch_pack_list(&batch->lists[UNKNOWN], batch->unknown, false, out);
-    }
+    reply(call);
     return CALL_DONE;
 }

@@ -1,5 +1,6 @@
 #include "daemon/api/methods.h"
 #include "daemon/learn/classes.h"
+#include "daemon/learn/late.h"
 #include "proto/pack.h"
 
 static void pack_score(const struct model *model, const struct tally *tally,
@@ -42,18 +43,56 @@ static void pack_classes(const struct model *model, struct buffer *out)
         classes_pack(&model->classes, k, out);
 }
 
+static void pack_pending(const struct model *model, int64_t time, struct buffer *out)
+{
+    uint32_t overdue = pending_overdue(&model->pending, late_horizon(model, time));
+    pack_string(out, "pending");
+    pack_map(out, 3);
+    pack_string(out, "waiting");
+    pack_count(out, HASH_COUNT(model->pending.rows) - overdue);
+    pack_string(out, "expired");
+    pack_count(out, model->pending.expired + overdue);
+    pack_string(out, "evicted");
+    pack_count(out, model->pending.evicted);
+}
+
+static void pack_drift(const struct drift *drift, struct buffer *out)
+{
+    uint64_t kept = drift->total < DRIFT_EVENTS_KEPT ? drift->total : DRIFT_EVENTS_KEPT;
+    pack_string(out, "drift");
+    pack_map(out, 2);
+    pack_string(out, "count");
+    pack_count(out, drift->total);
+    pack_string(out, "events");
+    pack_array(out, kept);
+    while (kept-- > 0) {
+        const struct drift_event *event = drift_recent(drift, kept);
+        pack_map(out, 4);
+        pack_string(out, "seen");
+        pack_count(out, event->seen);
+        pack_string(out, "time");
+        pack_number(out, (double)event->time / 1000);
+        pack_string(out, "error_before");
+        pack_number(out, event->before);
+        pack_string(out, "error_after");
+        pack_number(out, event->after);
+    }
+}
+
 enum progress method_status(struct call *call)
 {
     const struct model *model = call->entry->model;
     struct buffer *out = &call->result;
     bool classify = model->options.task == TASK_CLASSIFY;
-    pack_map(out, 9 + (size_t)classify);
+    pack_map(out, 11 + (size_t)classify);
     pack_string(out, "seen");
     pack_count(out, model->state.seen);
     pack_string(out, "options");
     options_pack(&model->options, out);
     pack_scores(model, score_overall(&model->score), "score", "baselines", out);
     pack_scores(model, score_recent(&model->score), "recent", "recent_baselines", out);
+    pack_drift(&model->state.drift, out);
+    pack_pending(model, call->time, out);
     pack_string(out, "features");
     pack_count(out, model->encoder.names.count);
     pack_string(out, "overflow");

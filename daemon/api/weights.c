@@ -16,17 +16,20 @@ static double value_of(const struct model *model, uint32_t output, uint32_t slot
     return (positive_class(model) == 0 ? value : -value) + 0.0; /* no negative zero */
 }
 
-/* A number, or from three classes on, a map by class. */
+/* A number; for several quantiles, or from three classes on, a map. */
 static void pack_weight(const struct model *model, uint32_t slot, struct buffer *out)
 {
     if (model->learner->outputs == 1) {
         pack_number(out, value_of(model, 0, slot));
         return;
     }
-    pack_map(out, model->classes.count);
-    for (uint32_t k = 0; k < model->classes.count; k++) {
-        classes_pack(&model->classes, k, out);
-        pack_number(out, value_of(model, k, slot));
+    pack_map(out, model->learner->outputs);
+    for (uint32_t output = 0; output < model->learner->outputs; output++) {
+        if (model->options.task == TASK_CLASSIFY)
+            classes_pack(&model->classes, output, out);
+        else
+            pack_number(out, model->options.quantiles.levels[output]);
+        pack_number(out, value_of(model, output, slot));
     }
 }
 
@@ -38,7 +41,6 @@ static bool is_shown(const struct model *model, uint32_t slot)
 
 static void pack_weights(const struct model *model, struct buffer *out)
 {
-    struct buffer name = {0};
     uint32_t shown = 0;
     for (uint32_t slot = 0; slot < model->learner->features; slot++)
         shown += is_shown(model, slot);
@@ -46,20 +48,16 @@ static void pack_weights(const struct model *model, struct buffer *out)
     for (uint32_t slot = 0; slot < model->learner->features; slot++) {
         if (!is_shown(model, slot))
             continue;
-        name.size = 0;
-        encoder_name(&model->encoder, slot, &name);
-        pack_text(out, buffer_text(&name));
+        slots_pack_name(&model->encoder.names, &model->classes, slot, out);
         pack_weight(model, slot, out);
     }
-    out->failed |= name.failed;
-    buffer_free(&name);
 }
 
 enum progress method_weights(struct call *call)
 {
     const struct model *model = call->entry->model;
     struct buffer *out = &call->result;
-    if (model->learner->class != &linear_class)
+    if (!model_is_linear(model))
         return CALL_FAIL(call, ERROR_NOT_LINEAR,
                          "model %s is a kernel model, and has no weights; those with kernel linear "
                          "or rule kaczmarz or bregman have",

@@ -86,6 +86,17 @@ void classes_pack(const struct names *classes, uint32_t class, struct buffer *ou
     pack_value(out, &label);
 }
 
+struct text classes_spell(const struct names *classes, uint32_t class, char spare[32])
+{
+    if (class >= classes->count)
+        return text_of("");
+    msgpack_object label = label_of(classes, class);
+    if (label.type == MSGPACK_OBJECT_STR)
+        return value_text(&label);
+    msgpack_object_print_buffer(spare, 32, label);
+    return text_of(spare);
+}
+
 bool classes_before(const struct names *classes, uint32_t a, uint32_t b)
 {
     msgpack_object first = label_of(classes, a), second = label_of(classes, b);

@@ -16,6 +16,9 @@ bool classes_add(struct names *classes, const msgpack_object *label);
 /* Writes the label as it came. */
 void classes_pack(const struct names *classes, uint32_t class, struct buffer *out);
 
+/* The label as text, which may be written in `spare`; empty if there is no such class. */
+struct text classes_spell(const struct names *classes, uint32_t class, char spare[32]);
+
 /* Orders labels as people do: false before true, 0 before 1, "no" before "yes". */
 bool classes_before(const struct names *classes, uint32_t a, uint32_t b);
 

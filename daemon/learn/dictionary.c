@@ -9,16 +9,6 @@ bool dictionary_reserve(struct dictionary *dictionary, uint32_t dimensions, uint
            grid_reserve(&dictionary->traits, CENTRE_TRAITS, row_bytes);
 }
 
-uint32_t dictionary_least(const struct dictionary *dictionary, float *values,
-                          const struct simd *simd)
-{
-    uint32_t columns = dictionary_columns(dictionary);
-    for (uint32_t j = dictionary->count; j < columns; j++)
-        values[j] = INFINITY;
-    uint32_t least = simd->smallest(columns, values);
-    return least < dictionary->count ? least : 0;
-}
-
 void dictionary_archive(struct dictionary *dictionary, uint32_t dimensions, uint32_t functions,
                         uint32_t budget, struct archive *archive)
 {

@@ -1,9 +1,7 @@
 /* The centres of a kernel expansion and their coefficients. It grows as centres arrive. */
 #pragma once
 
-#include "daemon/learn/grid.h"
-#include "daemon/learn/numeric.h"
-#include "daemon/learn/simd/simd.h"
+#include "daemon/learn/panel.h"
 
 struct dictionary {
     struct grid coordinates;  /* a row for each dimension */
@@ -26,10 +24,6 @@ void dictionary_archive(struct dictionary *dictionary, uint32_t dimensions, uint
                         uint32_t budget, struct archive *archive);
 void dictionary_free(struct dictionary *dictionary);
 
-/* The centre with the least of `values`, whose padding is overwritten. */
-uint32_t dictionary_least(const struct dictionary *dictionary, float *values,
-                          const struct simd *simd);
-
 static inline float *dictionary_trait(const struct dictionary *dictionary, enum centre_trait trait)
 {
     return grid_floats(&dictionary->traits, trait);
@@ -43,11 +37,5 @@ static inline uint32_t dictionary_columns(const struct dictionary *dictionary)
 static inline struct panel dictionary_panel(const struct dictionary *dictionary,
                                             const struct grid *grid, uint32_t rows)
 {
-    return (struct panel){grid_floats(grid, 0), grid->row_bytes / sizeof(float), rows,
-                          dictionary_columns(dictionary)};
-}
-
-static inline float *panel_cell(const struct panel *panel, uint32_t row, uint32_t column)
-{
-    return panel->cells + row * panel->stride + column;
+    return grid_panel(grid, rows, dictionary_columns(dictionary));
 }

@@ -33,9 +33,7 @@ static float *plane(const struct embedding *embedding, uint32_t which)
 
 static struct panel mixing_of(const struct embedding *embedding)
 {
-    return (struct panel){grid_floats(&embedding->mixing, 0),
-                          embedding->mixing.row_bytes / sizeof(float),
-                          embedding_mixed(embedding->dimensions), MIXED_DIMENSIONS};
+    return grid_panel(&embedding->mixing, embedding_mixed(embedding->dimensions), MIXED_DIMENSIONS);
 }
 
 bool embedding_reserve(struct embedding *embedding, uint32_t features, uint32_t dimensions)
@@ -46,6 +44,11 @@ bool embedding_reserve(struct embedding *embedding, uint32_t features, uint32_t 
            grid_reserve(&embedding->warps, WARP_PLANES, row_bytes * KNOTS) &&
            grid_reserve(&embedding->mixing, embedding_mixed(dimensions),
                         MIXED_DIMENSIONS * sizeof(float));
+}
+
+bool embedding_has(const struct embedding *embedding, uint32_t slot)
+{
+    return seats_of(embedding)[slot].dimension > 0;
 }
 
 static void spread_out(const struct embedding *embedding, const struct row *row,
@@ -179,6 +182,13 @@ void embedding_learn(struct embedding *embedding, struct dictionary *dictionary,
     if (++embedding->state.steps < TUNE(myoung, 1000) ||
         embedding->state.steps % RESCALE_EVERY == 0)
         learn_scales(embedding, dictionary, work);
+}
+
+void embedding_refresh(struct embedding *embedding, float keep)
+{
+    grid_scale_floats(&embedding->planes, LOG_ENERGIES, embedding->dimensions, keep);
+    grid_scale_floats(&embedding->planes, MIXING_ENERGIES, embedding->dimensions, keep);
+    grid_scale_floats(&embedding->warps, HEIGHT_ENERGIES, embedding->dimensions * KNOTS, keep);
 }
 
 void embedding_archive(struct embedding *embedding, uint32_t features, struct archive *archive)

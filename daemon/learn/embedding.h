@@ -32,6 +32,8 @@ static inline uint32_t embedding_mixed(uint32_t dimensions)
 
 bool embedding_reserve(struct embedding *embedding, uint32_t features, uint32_t dimensions);
 
+bool embedding_has(const struct embedding *embedding, uint32_t slot);
+
 /* From work->squashed to work->plain, ->positions, ->hats and ->point. */
 void embedding_locate(const struct embedding *embedding, const struct row *row,
                       struct workspace *work);
@@ -47,6 +49,9 @@ void embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
  * centres and work->point keep their places as the scales change. */
 void embedding_learn(struct embedding *embedding, struct dictionary *dictionary, float *pulls,
                      struct workspace *work);
+
+/* See the learner's `refresh`. */
+void embedding_refresh(struct embedding *embedding, float keep);
 
 void embedding_archive(struct embedding *embedding, uint32_t features, struct archive *archive);
 void embedding_free(struct embedding *embedding);

@@ -14,6 +14,7 @@ struct reading {
     struct names strangers; /* kept only to notice one that comes twice */
     uint32_t count, next_slot, new_parents;
     bool in_order, ascending;
+    bool trusted; /* the names are our own */
 };
 
 struct digits {
@@ -53,20 +54,20 @@ static uint32_t find(const struct reading *reading, struct text name)
     return names_find(names, name);
 }
 
-static bool check_text(struct text text, const char *what, struct error *error)
+static bool check_text(const struct reading *reading, struct text text, const char *what)
 {
+    struct error *error = reading->error;
     if (text.size > LIMIT_NAME_BYTES)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "%s %s is longer than %d bytes", what, QUOTE(text),
                     LIMIT_NAME_BYTES);
-    return text_is_utf8(text) ||
+    return reading->trusted || text_is_utf8(text) ||
            FAIL(error, ERROR_BAD_FEATURE, "%s %s is not UTF-8", what, QUOTE(text));
 }
 
 static bool twice(struct text name, struct error *error)
 {
-    const char *mark = memchr(name.bytes, CATEGORY_MARK, name.size);
-    name.size = mark ? (size_t)(mark - name.bytes) : name.size;
-    return FAIL(error, ERROR_BAD_FEATURE, "feature %s is given twice", QUOTE(name));
+    struct text category;
+    return FAIL(error, ERROR_BAD_FEATURE, "feature %s is given twice", QUOTE(slots_split_name(name, &category)));
 }
 
 /* Deals with a name that has no slot; `slot` gets one only if it is admitted. */
@@ -100,7 +101,7 @@ static bool place_number(struct reading *reading, struct text name, double value
 {
     uint32_t slot = find(reading, name);
     if (slot == NO_NAME &&
-        !(check_text(name, "feature", reading->error) && meet(reading, name, &slot)))
+        !(check_text(reading, name, "feature") && meet(reading, name, &slot)))
         return false;
     append(reading, slot, value);
     return true;
@@ -135,8 +136,8 @@ static bool place_category(struct reading *reading, struct text name, struct tex
         memcpy(bytes + name.size + 1, category.bytes, category.size);
         slot = find(reading, key);
     }
-    if (slot == NO_NAME && !(check_text(name, "feature", reading->error) &&
-                             check_text(category, "category", reading->error) &&
+    if (slot == NO_NAME && !(check_text(reading, name, "feature") &&
+                             check_text(reading, category, "category") &&
                              meet_category(reading, name, key, &slot)))
         return false;
     append(reading, slot, 1);
@@ -197,20 +198,52 @@ static msgpack_object key_at(const msgpack_object *x, bool packed, uint32_t i)
     return (msgpack_object){.type = MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = i};
 }
 
-static bool place_all(struct reading *reading, const msgpack_object *x, bool packed)
+/* A row's slots are the same for a whole packed batch, unless history adds to them. */
+static bool shares_slots(const struct encoder *encoder, const struct sample *sample)
 {
-    const msgpack_object unread = {.type = MSGPACK_OBJECT_NIL};
-    for (uint32_t i = 0, width = (uint32_t)width_of(x); i < width; i++) {
-        msgpack_object key = key_at(x, packed, i);
-        const msgpack_object *value = packed                          ? &unread
-                                      : x->type == MSGPACK_OBJECT_MAP ? &x->via.map.ptr[i].val
-                                                                      : &x->via.array.ptr[i];
-        struct digits digits;
-        struct text name;
-        if (!name_of(&key, &digits, &name, reading->error) || !place(reading, name, value))
+    return sample->packed && encoder->history == 0;
+}
+
+/* Shared slots are placed without their values, as are columns that are only being checked. */
+static const msgpack_object *value_at(const struct sample *sample, uint32_t i, msgpack_object *spare)
+{
+    const msgpack_object *x = sample->x;
+    if (!sample->packed)
+        return x->type == MSGPACK_OBJECT_MAP ? &x->via.map.ptr[i].val : &x->via.array.ptr[i];
+    float number = NAN;
+    if (sample->history)
+        memcpy(&number, sample->packed + i * sizeof number, sizeof number);
+    *spare = (msgpack_object){MSGPACK_OBJECT_FLOAT32, {.f64 = number}};
+    return spare;
+}
+
+static bool place_history(struct reading *reading, const double *labels)
+{
+    reading->trusted = true;
+    for (uint32_t lag = 0; labels && lag < reading->encoder->history && !isnan(labels[lag]); lag++) {
+        struct digits lag_digits, class_digits;
+        struct text name = spell(lag + 1, &lag_digits);
+        lag_digits.bytes[sizeof lag_digits.bytes - ++name.size] = HISTORY_MARK;
+        name.bytes--;
+        if (!(reading->encoder->history_of_classes
+                  ? place_category(reading, name, spell((uint64_t)labels[lag], &class_digits))
+                  : place_number(reading, name, labels[lag])))
             return false;
     }
     return true;
+}
+
+static bool place_all(struct reading *reading, const struct sample *sample)
+{
+    for (uint32_t i = 0, width = (uint32_t)width_of(sample->x); i < width; i++) {
+        msgpack_object key = key_at(sample->x, sample->packed, i), spare;
+        struct digits digits;
+        struct text name;
+        if (!name_of(&key, &digits, &name, reading->error) ||
+            !place(reading, name, value_at(sample, i, &spare)))
+            return false;
+    }
+    return place_history(reading, sample->history);
 }
 
 static bool check_each_once(const struct reading *reading)
@@ -248,22 +281,23 @@ static struct row finish(const struct reading *reading)
     return row;
 }
 
-static bool place_row(struct reading *reading, const msgpack_object *x, bool packed,
-                      struct row *row)
+static bool place_row(struct reading *reading, struct sample *sample)
 {
-    if (!packed && x->type != MSGPACK_OBJECT_MAP && x->type != MSGPACK_OBJECT_ARRAY)
+    const msgpack_object *x = sample->x;
+    struct row *row = &sample->row;
+    if (!sample->packed && x->type != MSGPACK_OBJECT_MAP && x->type != MSGPACK_OBJECT_ARRAY)
         return FAIL(reading->error, ERROR_BAD_FEATURE, "a row is a map or an array, not %s",
                     DESCRIBE(x));
     if (width_of(x) > reading->encoder->widest_row)
         return FAIL(reading->error, ERROR_LIMIT_EXCEEDED,
                     "the row has %ju features; this model takes %u (and a sparse linear one %d)",
                     (uintmax_t)width_of(x), reading->encoder->widest_row, LIMIT_SPARSE_FEATURES);
-    if (x->type == MSGPACK_OBJECT_POSITIVE_INTEGER && x->via.u64 <= reading->encoder->positional) {
+    if (x->type == MSGPACK_OBJECT_POSITIVE_INTEGER && shares_slots(reading->encoder, sample) && x->via.u64 <= reading->encoder->positional) {
         *row = (struct row){.count = (uint32_t)x->via.u64, .values = reading->work->values};
         return true;
     }
     reading->in_order = reading->ascending = true;
-    bool good = place_all(reading, x, packed) && (reading->ascending || check_each_once(reading));
+    bool good = place_all(reading, sample) && (reading->ascending || check_each_once(reading));
     if (reading->strangers.bytes.bytes)
         names_free(&reading->strangers);
     if (good)
@@ -295,11 +329,11 @@ bool encoder_read(struct encoder *encoder, struct sample *sample, struct workspa
 {
     if (!sample->placed) {
         struct reading reading = {.encoder = encoder, .work = work, .error = error};
-        if (!place_row(&reading, sample->x, sample->packed, &sample->row))
+        if (!place_row(&reading, sample))
             return false;
-        sample->placed = sample->packed;
+        sample->placed = shares_slots(encoder, sample);
     }
-    return !sample->packed || unpack(encoder, sample, work, error);
+    return !sample->placed || unpack(encoder, sample, work, error);
 }
 
 bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
@@ -309,28 +343,27 @@ bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room
         .encoder = encoder, .work = work, .error = error, .admitting = true, .room = room};
     if (!grid_reserve(&encoder->categories, 1, room * sizeof(uint32_t)))
         return FAIL_MEMORY(error);
-    bool good = place_row(&reading, sample->x, sample->packed, &sample->row);
+    bool good = place_row(&reading, sample);
     count_positional(encoder);
-    sample->placed = good && sample->packed;
+    sample->placed = good && shares_slots(encoder, sample);
     if (!good)
         return false;
     encoder->overflow += sample->row.strangers;
-    return !sample->packed || unpack(encoder, sample, work, error);
+    return !sample->placed || unpack(encoder, sample, work, error);
 }
 
 bool encoder_check_columns(struct encoder *encoder, const msgpack_object *columns,
                            struct workspace *work, struct error *error)
 {
     struct reading reading = {.encoder = encoder, .work = work, .error = error};
-    struct row row;
-    return place_row(&reading, columns, true, &row);
+    return place_row(&reading, &(struct sample){.x = columns, .packed = ""});
 }
 
 uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample *sample,
                               struct buffer *out)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; sample->row.strangers > 0 && i < sample->row.count && count < 16; i++) {
+    for (uint32_t i = 0; sample->row.strangers > 0 && i < width_of(sample->x) && count < 16; i++) {
         msgpack_object key = key_at(sample->x, sample->packed, i);
         struct digits digits;
         struct text name;
@@ -347,16 +380,6 @@ uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot)
 {
     return category_counts(encoder)[slot] > 0;
-}
-
-void encoder_name(const struct encoder *encoder, uint32_t slot, struct buffer *out)
-{
-    struct text name = names_get(&encoder->names, slot);
-    const char *mark = memchr(name.bytes, CATEGORY_MARK, name.size);
-    size_t start = out->size;
-    buffer_append(out, name.bytes, name.size);
-    if (mark && !out->failed)
-        out->bytes[start + (size_t)(mark - name.bytes)] = '=';
 }
 
 void encoder_archive(struct encoder *encoder, struct archive *archive)

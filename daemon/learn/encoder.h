@@ -1,18 +1,17 @@
 /* Gives each feature, and each value of a categorical feature, a numbered slot. */
 #pragma once
 
-#include "daemon/learn/names.h"
+#include "daemon/learn/slots.h"
 #include "daemon/learn/sample.h"
 #include "daemon/learn/workspace.h"
 #include "proto/errors.h"
-
-/* A category's slot is named by the feature, this byte, which is not UTF-8, and the value. */
-#define CATEGORY_MARK '\xff'
 
 struct encoder {
     struct names names;
     struct grid categories; /* one row: how many values each slot's feature has */
     uint32_t widest_row;
+    uint32_t history; /* how many earlier labels end each row */
+    bool history_of_classes;
     uint32_t positional; /* this many leading slots are named 0, 1, 2, ... */
     uint64_t overflow;   /* values left out because their feature found no slot */
 };
@@ -36,9 +35,6 @@ uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample
 
 /* Whether this slot's feature has slots for categories. */
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot);
-
-/* Appends the slot's name as users know it: `feature`, or `feature=value`. */
-void encoder_name(const struct encoder *encoder, uint32_t slot, struct buffer *out);
 
 void encoder_archive(struct encoder *encoder, struct archive *archive);
 void encoder_free(struct encoder *encoder);

@@ -94,7 +94,7 @@ static void project_away(const struct expansion *expansion, uint32_t victim, str
         work->other_point[i] = *panel_cell(&centres, i, victim);
     work->simd->distances(&centres, work->other_point, work->distances);
     work->distances[victim] = INFINITY;
-    uint32_t heir = dictionary_least(expansion->dictionary, work->distances, work->simd);
+    uint32_t heir = panel_least(work->distances, expansion->dictionary->count, work->simd);
     float share = named_kernel_at(expansion, work->other_point, heir, work) /
                   dictionary_trait(expansion->dictionary, CENTRE_SELF)[heir];
     if (isfinite(share))
@@ -135,7 +135,7 @@ static void introduce(const struct expansion *expansion, struct newcomer newcome
     float *closeness = dictionary_trait(dictionary, CENTRE_CLOSENESS);
     uint32_t place = (uint32_t)newcomer.place;
     work->distances[place] = INFINITY;
-    uint32_t nearest = dictionary_least(dictionary, work->distances, work->simd);
+    uint32_t nearest = panel_least(work->distances, dictionary->count, work->simd);
     work->simd->befriend(dictionary->count, work->similarity, newcomer, neighbours, closeness);
     neighbours[place] = (float)nearest;
     closeness[place] = nearest == place ? 0 : work->similarity[nearest];
@@ -147,7 +147,7 @@ static uint32_t make_room(const struct expansion *expansion, struct workspace *w
     struct dictionary *dictionary = expansion->dictionary;
     bool full = dictionary->count == expansion->options->budget;
     uint32_t place =
-        full ? dictionary_least(dictionary, dictionary_trait(dictionary, CENTRE_MASS), work->simd)
+        full ? panel_least(dictionary_trait(dictionary, CENTRE_MASS), dictionary->count, work->simd)
              : dictionary->count++;
     if (is_learnt(expansion))
         introduce(expansion,

@@ -30,6 +30,18 @@ bool grid_grow(struct grid *grid, uint32_t rows, size_t row_bytes)
     return true;
 }
 
+void grid_clear(struct grid *grid)
+{
+    memset(grid->cells, 0, (size_t)grid->rows * grid->row_bytes);
+}
+
+void grid_scale_floats(struct grid *grid, uint32_t row, uint32_t count, float factor)
+{
+    float *cells = grid_floats(grid, row);
+    for (uint32_t i = 0; i < count; i++)
+        cells[i] *= factor;
+}
+
 void grid_free(struct grid *grid)
 {
     free(grid->cells);

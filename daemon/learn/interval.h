@@ -1,27 +1,36 @@
-/* How far labels lately lie from their predictions, in the caller's units. */
+/* Intervals around a regression's predictions.
+ *
+ * The expected size of an error is a recent level times a shape, which is learnt from the row and
+ * the prediction. Whatever that model misses, the radius is adjusted until the share of labels that
+ * the served intervals held is the share asked for. */
 #pragma once
 
-#include "daemon/learn/numeric.h"
-
-#define INTERVAL_COVERAGE 0.9
+#include "daemon/learn/prediction.h"
+#include "daemon/learn/workspace.h"
 
 struct interval {
-    double count;
-    double typical; /* mean absolute error */
-    double stretch; /* the radius in typical errors, adjusted until the coverage is right */
+    struct grid slopes; /* of the log shape, in each z and each |z|; each with a row of energies */
+    struct {
+        double heights[KNOTS], height_energies[KNOTS]; /* of the log shape, along the prediction */
+        double count, level;
+        double log_radius, skew;
+        double shortfall; /* of the served intervals' coverage, summed */
+    } state;
 };
 
-static inline double interval_radius(const struct interval *interval)
-{
-    return (2 + interval->stretch) * interval->typical;
-}
+bool interval_reserve(struct interval *interval, uint32_t features);
 
-static inline void interval_learn(struct interval *interval, double error)
-{
-    double distance = fabs(error), missed = distance > interval_radius(interval);
-    interval->stretch = clamp(interval->stretch + 0.05 * (missed - (1 - INTERVAL_COVERAGE)), -2, 8);
-    if (interval->typical > 0)
-        distance = lesser(distance, 16 * interval->typical);
-    interval->count = lesser(interval->count + 1, 64);
-    interval->typical += (distance - interval->typical) * (1 / interval->count);
-}
+/* Follows an evaluation. Fills in the interval, spread and shape. */
+void interval_predict(const struct interval *interval, double coverage, const struct row *row,
+                      struct prediction *prediction, struct workspace *work);
+
+/* Follows interval_predict, which gave `fresh`; that is also `served` unless the label is late. */
+void interval_learn(struct interval *interval, double coverage, const struct row *row,
+                    const struct prediction *fresh, const struct prediction *served, double label,
+                    struct workspace *work);
+
+/* How far out the label lay: 1 at the interval's ends. */
+double interval_surprise(const struct prediction *served, double label);
+
+void interval_archive(struct interval *interval, uint32_t features, struct archive *archive);
+void interval_free(struct interval *interval);

@@ -31,6 +31,11 @@ struct kernel_sgd {
     struct grid biases; /* one row of struct bias, by output */
     struct embedding embedding;
     struct trend trend;
+
+    /* The mean squared slope that the steps' energies stand for, and its recent value. */
+    struct {
+        double count, remembered, recent;
+    } power;
 };
 
 static struct expansion expansion_of(const struct kernel_sgd *sgd)
@@ -108,6 +113,8 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
 {
     const struct kernel_sgd *sgd = (const struct kernel_sgd *)learner;
     struct expansion expansion = expansion_of(sgd);
+    /* A kernel that grows with its inputs would magnify a young scaler's mistakes. */
+    double bound = sgd->tuned && learner->options->scale && learner->options->task == TASK_REGRESS ? SCALER_BOUND : INFINITY;
     locate(sgd, row, work);
     expansion_evaluate(&expansion, work);
     for (uint32_t output = 0; output < learner->outputs; output++) {
@@ -115,10 +122,10 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
         if (sgd->learnt)
             common += trend_score(&sgd->trend, output, expansion.dimensions, row, work);
         for (uint32_t head = 0; head < expansion.heads; head++)
-            work->opinions[output].heads[head] =
-                common + work->per_head[output * expansion.heads + head];
+            work->opinions[output].heads[head] = (float)clamp(common + work->per_head[output * expansion.heads + head], -bound, bound);
     }
     blend_score(&sgd->blend, learner->outputs, work);
+    work->steady_score = work->opinions[learner->options->quantiles.count / 2].heads[expansion.heads - 1];
 }
 
 static double step_of(const struct kernel_sgd *sgd, enum head head, const struct lesson *lesson,
@@ -162,8 +169,7 @@ static void learn_common(struct kernel_sgd *sgd, const struct row *row, const st
                          double given_step, struct workspace *work)
 {
     const struct options *options = sgd->learner.options;
-    double step = lesser(lesson->weight, 2) *
-                  lesser(1, TUNE(wide, 4) / sqrtf(sgd->embedding.state.breadth + 1));
+    double step = lesser(lesson->weight, 2);
     if (lesson->replayed)
         step *= TUNE(rtrend, 1);
     for (uint32_t output = 0; output < sgd->learner.outputs && options->bias; output++) {
@@ -220,15 +226,46 @@ static void penalise(struct kernel_sgd *sgd, const double *steps, double penalty
     }
 }
 
-static void keep_up(struct kernel_sgd *sgd, uint64_t number, struct workspace *work)
+static void refresh(struct learner *learner, double keep)
+{
+    struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
+    for (uint32_t output = 0; output < learner->outputs; output++)
+        biases_of(sgd)[output].energy *= (float)keep;
+    if (!sgd->learnt)
+        return;
+    trend_refresh(&sgd->trend, shape_of(sgd), (float)keep);
+    embedding_refresh(&sgd->embedding, (float)keep);
+}
+
+static void scale_heads(struct kernel_sgd *sgd, double factor, const struct simd *simd)
+{
+    struct expansion expansion = expansion_of(sgd);
+    for (uint32_t head = 0; head < expansion.heads; head++)
+        expansion_mix(&expansion, head, factor, head, 0, simd);
+}
+
+/* Once errors are far smaller than they were, as when a dead sensor wakes, much of what the centres
+ * hold is old noise, and steps that were set by the old errors are too short to undo it. */
+static void outgrow_errors(struct kernel_sgd *sgd, double slope, const struct simd *simd)
+{
+    double rate = 1 / ++sgd->power.count;
+    sgd->power.remembered += (square(slope) - sgd->power.remembered) * rate;
+    sgd->power.recent += (square(slope) + 1e-8 - sgd->power.recent) * greater(rate, TUNE(prate, 0.02));
+    if (sgd->power.remembered <= TUNE(pfall, 4) * sgd->power.recent)
+        return;
+    sgd->power.remembered /= 2;
+    refresh(&sgd->learner, 0.5);
+    scale_heads(sgd, TUNE(pshrink, 0.6), simd);
+}
+
+static void keep_up(struct kernel_sgd *sgd, uint64_t age, struct workspace *work)
 {
     struct expansion expansion = expansion_of(sgd);
     if (sgd->tuned) {
         double rate =
             UPKEEP_EVERY * greater(TUNE(avg, 0.002),
-                                   TUNE(avgc, 8) / ((double)number + UPKEEP_EVERY * TUNE(avgc, 8)));
-        expansion_mix(&expansion, HEAD_FLEETING, exp(-UPKEEP_EVERY * TUNE(decay, 0.017)),
-                      HEAD_FLEETING, 0, work->simd);
+                                   TUNE(avgc, 8) / ((double)age + UPKEEP_EVERY * TUNE(avgc, 8)));
+        expansion_mix(&expansion, HEAD_FLEETING, exp(-UPKEEP_EVERY * TUNE(decay, 0.017)), HEAD_FLEETING, 0, work->simd);
         expansion_mix(&expansion, HEAD_AVERAGE, 1 - rate, HEAD_STEADY, rate, work->simd);
     }
     expansion_weigh(&expansion, work);
@@ -253,6 +290,8 @@ static bool update(struct learner *learner, const struct row *row, const struct 
         return FAIL_MEMORY(error);
 
     blend_learn(&sgd->blend, learner->outputs, lesson, work);
+    if (sgd->tuned && !lesson->replayed && options->task == TASK_REGRESS && options->loss == LOSS_SQUARED)
+        outgrow_errors(sgd, work->slopes[0], work->simd);
     learn_common(sgd, row, lesson, steps[0], work);
     if (sgd->learnt)
         learn_space(sgd, lesson, work);
@@ -264,29 +303,30 @@ static bool update(struct learner *learner, const struct row *row, const struct 
     if (steepest > (sgd->tuned && options->task == TASK_CLASSIFY ? TUNE(gate, 0.04) : 0))
         add_centre(sgd, steps, work);
     if (lesson->number % UPKEEP_EVERY == 0 && !lesson->replayed)
-        keep_up(sgd, lesson->number, work);
+        keep_up(sgd, lesson->age, work);
     return true;
 }
 
-/* Centres stay where they are: new ones soon replace them. */
+/* Centres stay where they are, since new ones soon replace them. But a feature that has come to
+ * life may explain what was taken for noise. */
 static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
-    (void)learner, (void)slot, (void)change;
+    if (change.restarted && ((struct kernel_sgd *)learner)->learnt &&
+        embedding_has(&((struct kernel_sgd *)learner)->embedding, slot))
+        refresh(learner, TUNE(fkeep, 0.2));
 }
 
 static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    struct expansion expansion = expansion_of(sgd);
-    if (TUNE(lcomp, 1) == 0)
-        return;
+    /* A scale shrinks when an early outlier fades, and what was learnt from that is best not kept. */
+    change.gain = lesser(change.gain, 1);
     for (uint32_t output = 0; output < learner->outputs; output++)
         biases_of(sgd)[output].value =
             (float)(change.gain * biases_of(sgd)[output].value + change.shift);
-    for (uint32_t head = 0; head < expansion.heads; head++)
-        expansion_mix(&expansion, head, change.gain, head, 0, simd);
+    scale_heads(sgd, change.gain, simd);
     if (sgd->learnt)
-        trend_rescale(&sgd->trend, shape_of(sgd), (float)change.gain, simd);
+        trend_rescale(&sgd->trend, shape_of(sgd), (float)change.gain);
 }
 
 static void archive(struct learner *learner, struct archive *archive)
@@ -299,6 +339,7 @@ static void archive(struct learner *learner, struct archive *archive)
     dictionary_archive(&sgd->dictionary, expansion_of(sgd).dimensions,
                        sgd->blend.heads * learner->outputs, learner->options->budget, archive);
     grid_archive(&sgd->biases, 1, learner->outputs * sizeof(struct bias), archive);
+    ARCHIVE(archive, sgd->power);
     blend_archive(&sgd->blend, learner->outputs, archive);
 }
 
@@ -311,6 +352,15 @@ static uint64_t effort(const struct learner *learner, uint64_t row_length)
 }
 
 const struct learner_class kernel_class = {
-    sizeof(struct kernel_sgd), start,         release, reserve, evaluate, update,
-    rescale_feature,           rescale_label, archive, effort,
+    .size = sizeof(struct kernel_sgd),
+    .start = start,
+    .release = release,
+    .reserve = reserve,
+    .evaluate = evaluate,
+    .update = update,
+    .refresh = refresh,
+    .rescale_feature = rescale_feature,
+    .rescale_label = rescale_label,
+    .archive = archive,
+    .effort = effort,
 };

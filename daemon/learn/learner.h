@@ -28,12 +28,15 @@ struct learner_class {
     /* Makes room for that shape. New features and outputs begin at zero. */
     bool (*reserve)(struct learner *learner, uint32_t features, uint32_t outputs);
 
-    /* From work->z to work->scores. It changes nothing but the workspace. */
+    /* From work->z to work->scores and work->steady_score. It changes nothing but the workspace. */
     void (*evaluate)(const struct learner *learner, const struct row *row, struct workspace *work);
 
     /* Follows `evaluate` on the same row. If it fails, it has changed nothing. */
     bool (*update)(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error);
+
+    /* The stream has changed: its past should count only `keep` times as much in setting steps. */
+    void (*refresh)(struct learner *learner, double keep);
 
     void (*rescale_feature)(struct learner *learner, uint32_t slot, struct rescale change);
     void (*rescale_label)(struct learner *learner, struct rescale change, const struct simd *simd);

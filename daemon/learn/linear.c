@@ -14,6 +14,7 @@
 
 struct output {
     double bias, bias_trace;
+    double slope_power; /* the recent mean of its square */
     struct tuner weights_tuner, bias_tuner;
 };
 
@@ -76,6 +77,16 @@ static void release(struct learner *learner)
     grid_free(&linear->outputs);
 }
 
+static struct output first_steps(const struct options *options)
+{
+    bool logistic = options->loss == LOSS_LOGISTIC;
+    double step = logistic ? TUNE(l0, 1.5) : TUNE(s0, 0.15);
+    return (struct output){
+        .weights_tuner.step = options->rule == RULE_KACZMARZ ? TUNE(k0, 0.5) : step,
+        .bias_tuner.step = logistic ? TUNE(lb0, 0.5) : TUNE(b0, 0.2),
+    };
+}
+
 static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs)
 {
     struct linear *linear = (struct linear *)learner;
@@ -87,14 +98,8 @@ static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs
     if ((is_preconditioned(learner->options) && !grid_reserve(&linear->energy, 1, row_bytes)) ||
         !grid_reserve(&linear->outputs, 1, outputs * sizeof(struct output)))
         return false;
-    bool logistic = learner->options->loss == LOSS_LOGISTIC;
     for (uint32_t output = learner->outputs; output < outputs; output++)
-        *output_at(linear, output) = (struct output){
-            .weights_tuner.step = learner->options->rule == RULE_KACZMARZ ? TUNE(k0, 0.5)
-                                  : logistic                              ? TUNE(l0, 1)
-                                                                          : TUNE(s0, 0.2),
-            .bias_tuner.step = logistic ? TUNE(lb0, .5) : TUNE(b0, .2),
-        };
+        *output_at(linear, output) = first_steps(learner->options);
     return true;
 }
 
@@ -105,6 +110,7 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
         double sum = work->simd->dot(row, grid_doubles(&linear->weights, output), work->z);
         work->scores[output] = linear->state.shrink * sum + output_at(linear, output)->bias;
     }
+    work->steady_score = work->scores[learner->options->quantiles.count / 2];
 }
 
 static void scale_plane(struct linear *linear, struct grid *plane, double factor)
@@ -175,7 +181,7 @@ static bool update_textbook(struct linear *linear, const struct row *row,
             return FAIL_DIVERGED(error);
     shrink_by(linear, 1 - decay);
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
-        struct dual_step move = {.step = step, .slope = work->slopes[output]};
+        struct dual_step move = {.step = step, .slope = work->slopes[output], .entry = 1};
         move_weights(linear, output, row, work->z, move, work);
         output_at(linear, output)->bias -= options->bias * step * move.slope;
     }
@@ -193,14 +199,18 @@ static struct stride stride_for(struct linear *linear, const struct row *row,
         return stride;
     }
     stride.reach = stride.norm = work->simd->norm(row->count, work->z);
-    if (lesson->replayed) {
+    if (linear->learner.options->replay > 0)
         stride.norm += linear->learner.options->bias;
+    if (lesson->replayed)
         return stride;
-    }
     /* Dividing by each row's own norm would favour short rows when there is noise. A replayed row
      * was drawn in proportion to its norm, which cancels that. */
     double rate = greater(1 / (double)lesson->number, 1.0 / 1024);
-    stride.norm = linear->state.mean_norm += rate * (stride.norm - linear->state.mean_norm);
+    double *mean = &linear->state.mean_norm;
+    *mean += rate * (lesser(stride.norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean);
+    stride.norm = *mean;
+    if (linear->learner.options->replay == 0) /* relax with age, so that the tuner has less to do */
+        stride.norm *= sqrt(1 + lesser((double)lesson->age, 4096) / (TUNE(kage, 4) * (row->count + 1)));
     return stride;
 }
 
@@ -210,6 +220,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     const struct options *options = linear->learner.options;
     struct output *output = output_at(linear, index);
     double slope = work->slopes[index];
+    double whole_reach = stride.reach;
     if (options->rule == RULE_BREGMAN)
         stride.reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
                                                 stride.direction);
@@ -217,7 +228,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double bias_step = lesson->weight * output->bias_tuner.step * options->bias;
     if (options->rule == RULE_KACZMARZ)
         step /= stride.norm + (stride.norm == 0);
-    if (lesson->replayed)
+    if (options->replay > 0) /* projections in two different metrics could diverge */
         bias_step = step * options->bias;
 
     /* Never past the label. When that binds, a longer step would make no difference. */
@@ -235,6 +246,11 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double push = capped ? 0 : slope, curvature = 1 / greater(stride.room, 1);
     struct dual_step weights_move = {
         .step = step, .slope = slope, .trace_factor = -step * (push + curvature * trace)};
+    if (options->rule == RULE_BREGMAN) {
+        output->slope_power += (square(slope) - output->slope_power) * (lesson->number < 64 ? 0.125 : 1.0 / TUNE(pmem, 64));
+        weights_move.usual_slope = sqrt(greater(output->slope_power, TUNE(pfloor, 1e-8)));
+        weights_move.entry = lesser(1, greater(stride.room - move, 0.01 * stride.room) / (step * whole_reach + 1e-300));
+    }
     move_weights(linear, index, row, stride.direction, weights_move, work);
     output->bias -= bias_step * slope;
     output->bias_trace -= bias_step * (push + curvature * output->bias_trace);
@@ -242,10 +258,9 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
 
 static void adjust_steps(struct linear *linear)
 {
-    bool kaczmarz = linear->learner.options->rule == RULE_KACZMARZ;
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         tuner_adjust(&output_at(linear, output)->weights_tuner, TUNE(wmin, 1e-4),
-                     kaczmarz ? TUNE(kmax, 1.5) : TUNE(wmax, 100));
+                     linear->learner.options->replay > 0 ? 1.5 : TUNE(wmax, 100));
         tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-3), TUNE(bmax, 4));
     }
 }
@@ -255,7 +270,8 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
 {
     const struct options *options = linear->learner.options;
     struct stride stride = stride_for(linear, row, lesson, work);
-    stride.room = room;
+    /* The threshold moves Bregman's weights a little too. */
+    stride.room = options->rule == RULE_BREGMAN ? 0.9 * room : room;
     if (options->penalty > 0) {
         double norm = work->simd->norm(row->count, work->z);
         double step = norm > 0 ? output_at(linear, 0)->weights_tuner.step * stride.reach / norm : 0;
@@ -285,29 +301,63 @@ static bool update(struct learner *learner, const struct row *row, const struct 
     return true;
 }
 
+/* Lets a feature's weight move as freely as if only `keep` of its past had been seen. */
+static void forget(struct linear *linear, uint32_t slot, double keep)
+{
+    if (is_preconditioned(linear->learner.options))
+        grid_doubles(&linear->energy, 0)[slot] *= keep;
+    for (uint32_t output = 0; linear->noise.cells && output < linear->learner.outputs; output++) {
+        grid_doubles(&linear->noise, output)[slot] *= keep;
+        grid_doubles(&linear->slack, output)[slot] *= sqrt(keep);
+    }
+}
+
+static void embolden(struct linear *linear, double factor)
+{
+    struct output first = first_steps(linear->learner.options);
+    for (uint32_t output = 0; output < linear->learner.outputs; output++) {
+        tuner_embolden(&output_at(linear, output)->weights_tuner, factor, first.weights_tuner.step);
+        tuner_embolden(&output_at(linear, output)->bias_tuner, factor, first.bias_tuner.step);
+    }
+}
+
+static void refresh(struct learner *learner, double keep)
+{
+    struct linear *linear = (struct linear *)learner;
+    embolden(linear, 1 / keep);
+    for (uint32_t slot = 0; slot < learner->features; slot++)
+        forget(linear, slot, keep);
+}
+
 static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
     struct linear *linear = (struct linear *)learner;
-    for (uint32_t output = 0; output < learner->outputs && change.gain > 0; output++) {
+    /* After a restart, a weight is more likely to hold in standard units than in the old raw ones. */
+    for (uint32_t output = 0; output < learner->outputs && !change.restarted && change.gain > 0; output++) {
         double *weight = &grid_doubles(&linear->weights, output)[slot];
         *weight *= lesser(1 / change.gain, MOST_MAGNIFIED);
         output_at(linear, output)->bias -= linear->state.shrink * *weight * change.shift;
     }
-    if (change.narrowed && is_preconditioned(learner->options))
-        grid_doubles(&linear->energy, 0)[slot] = 0;
+    if (!change.restarted)
+        return;
+    forget(linear, slot, 0);
+    if (options_self_tuning(learner->options) && !is_preconditioned(learner->options)) /* one step serves all features */
+        embolden(linear, 1e6);
 }
 
 static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)
 {
     (void)simd;
     struct linear *linear = (struct linear *)learner;
-    struct grid *planes[4];
-    for (size_t i = planes_of(linear, planes); i-- > 0;)
-        scale_plane(linear, planes[i],
-                    planes[i] == &linear->noise ? square(change.gain) : change.gain);
-    struct output *output = output_at(linear, 0);
-    output->bias = change.gain * output->bias + change.shift;
-    output->bias_trace *= change.gain;
+    scale_plane(linear, &linear->weights, change.gain);
+    if (linear->traces.cells)
+        scale_plane(linear, &linear->traces, change.gain);
+    for (uint32_t index = 0; index < learner->outputs; index++) {
+        struct output *output = output_at(linear, index);
+        output->bias = change.gain * output->bias + change.shift;
+        output->bias_trace *= change.gain;
+        output->slope_power *= square(change.gain);
+    }
 }
 
 static void archive(struct learner *learner, struct archive *archive)
@@ -328,8 +378,17 @@ static uint64_t effort(const struct learner *learner, uint64_t row_length)
 }
 
 const struct learner_class linear_class = {
-    sizeof(struct linear), start,         release, reserve, evaluate, update,
-    rescale_feature,       rescale_label, archive, effort,
+    .size = sizeof(struct linear),
+    .start = start,
+    .release = release,
+    .reserve = reserve,
+    .evaluate = evaluate,
+    .update = update,
+    .refresh = refresh,
+    .rescale_feature = rescale_feature,
+    .rescale_label = rescale_label,
+    .archive = archive,
+    .effort = effort,
 };
 
 double linear_weight(const struct learner *learner, uint32_t output, uint32_t slot)

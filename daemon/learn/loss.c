@@ -11,22 +11,33 @@ static double parameter(double given, double otherwise, const struct lesson *les
     return isnan(given) ? otherwise : given * lesson->label_unit;
 }
 
+/* A slope that ignores the errors' size would never let self-tuned steps settle. */
+static double unit_slope(const struct options *options, const struct lesson *lesson)
+{
+    return options_self_tuning(options) ? 2 * lesson->typical_error : 1;
+}
+
+/* Stopping at the label would pull a quantile towards the mean, so the room takes no note of it. */
+static double quantile_slopes(const struct options *options, const struct lesson *lesson,
+                              const double *scores, double *slopes)
+{
+    for (uint32_t i = 0; i < options->quantiles.count; i++)
+        slopes[i] = unit_slope(options, lesson) *
+                    ((scores[i] > lesson->target) - options->quantiles.levels[i]);
+    return 1;
+}
+
 static double regression_slope(const struct options *options, const struct lesson *lesson,
                                double score, double *slope)
 {
     double residual = score - lesson->target, distance = fabs(residual);
-    /* A slope that ignores the error's size would never let self-tuned steps settle. */
-    double size = options_self_tuning(options) ? 2 * lesson->typical_error : 1;
     switch (options->loss) {
     case LOSS_HUBER:
         *slope = copysign(lesser(distance, parameter(options->delta, 1, lesson)), residual);
         break;
-    case LOSS_QUANTILE:
-        *slope = size * (residual > 0 ? 1 - options->quantile : -options->quantile);
-        break;
     case LOSS_EPSILON:
         distance -= parameter(options->epsilon, 0.1, lesson);
-        *slope = distance > 0 ? copysign(size, residual) : 0;
+        *slope = distance > 0 ? copysign(unit_slope(options, lesson), residual) : 0;
         break;
     default:
         *slope = residual;
@@ -68,7 +79,7 @@ static double margin_slopes(const struct options *options, uint32_t class, const
     return room / 2;
 }
 
-static void softmax(const double *scores, uint32_t outputs, double sharpness, double *shares)
+void loss_softmax(const double *scores, uint32_t outputs, double sharpness, double *shares)
 {
     if (outputs == 1) {
         shares[0] = 1 / (1 + exp(-sharpness * scores[0]));
@@ -86,11 +97,13 @@ static void softmax(const double *scores, uint32_t outputs, double sharpness, do
 double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,
                    uint32_t outputs, double *slopes)
 {
+    if (options->loss == LOSS_QUANTILE)
+        return quantile_slopes(options, lesson, scores, slopes);
     if (options->task == TASK_REGRESS)
         return regression_slope(options, lesson, scores[0], slopes);
     switch (options->loss) {
     case LOSS_LOGISTIC:
-        softmax(scores, outputs, 1, slopes);
+        loss_softmax(scores, outputs, 1, slopes);
         if (lesson->class < outputs)
             slopes[lesson->class] -= 1;
         return LOGISTIC_ROOM;
@@ -103,15 +116,3 @@ double loss_slopes(const struct options *options, const struct lesson *lesson, c
     }
 }
 
-void loss_probabilities(const struct options *options, const double *scores, uint32_t classes,
-                        double *probabilities)
-{
-    /* The other losses aim for a margin of 1, about half of the log odds. */
-    double sharpness = options->loss == LOSS_LOGISTIC ? 1 : 2;
-    if (classes > 1)
-        softmax(scores, classes == 2 ? 1 : classes, sharpness, probabilities);
-    else
-        probabilities[0] = 1;
-    if (classes == 2)
-        probabilities[1] = 1 - probabilities[0];
-}

@@ -1,7 +1,7 @@
 /* Losses, as the slopes that rules follow.
  *
  * A model has one output for regression and for two classes, where it scores class 0 against
- * class 1, and one for each class from the third on. */
+ * class 1, one for each class from the third on, and one for each quantile. */
 #pragma once
 
 #include "daemon/learn/options.h"
@@ -14,6 +14,7 @@ struct lesson {
     uint32_t class; /* for classification */
     double weight;
     uint64_t number;      /* k in the schedules: it counts the samples learnt, from 1 */
+    uint64_t age; /* the same, from the latest drift */
     double label_unit;    /* one of the caller's units, in the learner's */
     double typical_error; /* lately, in the learner's units */
     bool replayed;
@@ -29,5 +30,10 @@ struct lesson {
 double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,
                    uint32_t outputs, double *slopes);
 
-void loss_probabilities(const struct options *options, const double *scores, uint32_t classes,
-                        double *probabilities);
+/* With one output, it gives the first class's share. */
+void loss_softmax(const double *scores, uint32_t outputs, double sharpness, double *shares);
+
+static inline uint32_t loss_outputs(uint32_t classes)
+{
+    return classes > 2 ? classes : 1;
+}

@@ -1,12 +1,17 @@
-/* A model: encoder, scalers, rule and scores. It has no clock, files or randomness of its own
- * beyond a saved seed, so the same samples in the same order always give the same bits. */
+/* A model: encoder, scalers, rule, and what watches them. It has no clock, files or randomness of
+ * its own beyond saved seeds, so the same calls in the same order always give the same bits. */
 #pragma once
 
+#include "daemon/learn/calibration.h"
+#include "daemon/learn/drift.h"
 #include "daemon/learn/encoder.h"
 #include "daemon/learn/interval.h"
 #include "daemon/learn/learner.h"
+#include "daemon/learn/novelty.h"
+#include "daemon/learn/pending.h"
 #include "daemon/learn/reservoir.h"
 #include "daemon/learn/score.h"
+#include "daemon/learn/tune.h"
 
 struct model {
     struct options options;
@@ -15,29 +20,29 @@ struct model {
     struct scaler features, label;
     struct learner *learner;
     struct reservoir reservoir;
+    struct pending pending;
+    struct grid history; /* one row: the latest labels, newest first, NaN until there are any */
+
     struct score score;
+    struct interval interval;
+    struct novelty novelty;
     struct {
         uint64_t seen, steps; /* a sample of weight zero is seen, but takes no step */
-        double mean_log_weight, rehearsals_due;
-        struct interval interval;
+        uint64_t age;         /* steps since the start, or since the latest drift */
+        double mean_log_weight, rehearsals_due, typical_error;
+        struct calibration calibration;
+        struct drift drift;
     } state;
 };
 
-struct prediction {
-    double value;   /* for regression */
-    uint32_t class; /* for classification; NO_NAME while no class is known */
-};
+/* model.c */
 
 struct model *model_new(const struct options *options);
 void model_free(struct model *model);
 
-/* Changes nothing. For classification, work->probabilities has one for each class. */
-bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
-                   struct workspace *work, struct error *error);
-
-/* Predicts, scores that prediction, and learns. A bad sample changes nothing. */
-bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
-                 struct workspace *work, struct error *error);
+/* Takes in the new features of a sample that has been read, and maybe its label as a new class. */
+bool model_admit(struct model *model, struct sample *sample, bool new_class, struct workspace *work,
+                 struct error *error);
 
 /* About how many nanoseconds learning a row of that length takes. */
 uint64_t model_effort(const struct model *model, uint64_t row_length);
@@ -48,3 +53,71 @@ double model_bias(const struct model *model, uint32_t output);
 
 /* Everything but the options. To load, give it a new model with the same options. */
 void model_archive(struct model *model, struct archive *archive);
+
+/* predict.c */
+
+/* From a row to work->z and work->scores. */
+void model_evaluate(const struct model *model, const struct row *row, struct workspace *work);
+
+/* Whether no score is larger than `bound`, or NaN. */
+bool model_scores_within(const struct model *model, double bound, const struct workspace *work);
+
+/* From work->scores to a value or a class. work->probabilities gets one for each class, and
+ * work->estimates one for each quantile, in order. */
+void model_interpret(const struct model *model, struct prediction *prediction,
+                     struct workspace *work);
+
+/* Reads the sample, and does all of the above. It changes nothing. */
+bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
+                   struct workspace *work, struct error *error);
+
+/* teach.c */
+
+/* A prediction made earlier, with what it rested on. */
+struct served {
+    struct prediction prediction;
+    const double *scores;
+    const struct opinions *opinions;
+};
+
+/* Predicts, scores that prediction, and learns. A bad sample changes nothing. */
+bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
+                 struct workspace *work, struct error *error);
+
+/* The same, but what is scored is the prediction that was served. */
+bool model_learn_late(struct model *model, struct sample *sample, const struct served *served,
+                      struct workspace *work, struct error *error);
+
+static inline bool model_is_linear(const struct model *model)
+{
+    return model->learner->class == &linear_class;
+}
+
+static inline bool model_scales_label(const struct model *model)
+{
+    return model->options.scale && model->options.task == TASK_REGRESS;
+}
+
+static inline double model_label_centre(const struct model *model)
+{
+    return model_scales_label(model) ? model->label.scaling.centre[0] : 0;
+}
+
+/* Zero while every label has been the same. */
+static inline double model_label_inverse(const struct model *model)
+{
+    return model_scales_label(model) ? model->label.scaling.inverse[0] : 1;
+}
+
+static inline double model_label_scale(const struct model *model)
+{
+    return model_label_inverse(model) > 0 ? 1 / model_label_inverse(model) : 0;
+}
+
+/* How many past rows it keeps: a linear model for replay, a kernel to rehearse and to explain. */
+static inline uint32_t model_memory(const struct model *model)
+{
+    if (model_is_linear(model))
+        return model->options.replay > 0 ? model->options.budget : 0;
+    return TUNE(rwin, 2) * model->options.budget;
+}

@@ -14,9 +14,10 @@ static inline double greater(double a, double b)
     return a > b ? a : b;
 }
 
+/* NaN stays NaN. */
 static inline double clamp(double value, double low, double high)
 {
-    return lesser(greater(value, low), high);
+    return lesser(high, greater(low, value));
 }
 
 static inline double square(double value)

@@ -27,6 +27,7 @@ const char *rule_name(enum rule rule)
 /* When an option has an effect. Giving one that has none is an error, since it would be ignored. */
 enum scope {
     ALWAYS,
+    WITH_REGRESS,
     WITH_STEP,
     WITH_SGD,
     WITH_KACZMARZ,
@@ -56,6 +57,7 @@ static const char *lacking(const struct options *options, enum scope scope)
         const char *need;
     } scopes[] = {
         [ALWAYS] = {true, NULL},
+        [WITH_REGRESS] = {options->task == TASK_REGRESS, "task regress"},
         [WITH_STEP] = {!options_self_tuning(options), "a step"},
         [WITH_SGD] = {options->rule == RULE_SGD, "rule sgd"},
         [WITH_KACZMARZ] = {options->rule == RULE_KACZMARZ, "rule kaczmarz"},
@@ -75,7 +77,7 @@ static const char *lacking(const struct options *options, enum scope scope)
 struct option {
     const char *name;
     size_t offset, size;
-    enum { CHOICE, KERNELS, FLAG, COUNT, NUMBER } type;
+    enum { CHOICE, KERNELS, FLAG, COUNT, NUMBER, QUANTILES } type;
     enum scope scope;
     double low, high;
     const char *const *choices;
@@ -100,7 +102,11 @@ static const struct option table[] = {
     {FIELD(offset), NUMBER, WITH_POLYNOMIAL, 0, 1e15, NULL},
     {FIELD(delta), NUMBER, WITH_HUBER, 1e-30, 1e30, NULL},
     {FIELD(epsilon), NUMBER, WITH_EPSILON, 0, 1e30, NULL},
-    {FIELD(quantile), NUMBER, WITH_QUANTILE, 0.001, 0.999, NULL},
+    {FIELD(quantiles), QUANTILES, WITH_QUANTILE, 0.001, 0.999, NULL},
+    {FIELD(coverage), NUMBER, WITH_REGRESS, 0.01, 0.999, NULL},
+    {FIELD(history), COUNT, ALWAYS, 0, LIMIT_HISTORY, NULL},
+    {FIELD(label_timeout), NUMBER, ALWAYS, 0.001, 1e10, NULL},
+    {FIELD(max_pending), COUNT, ALWAYS, 1, LIMIT_PENDING, NULL},
     {FIELD(scale), FLAG, ALWAYS, 0, 0, NULL},
     {FIELD(bias), FLAG, ALWAYS, 0, 0, NULL},
     {FIELD(sparse), FLAG, ALWAYS, 0, 0, NULL},
@@ -122,7 +128,10 @@ static const struct options defaults = {
     .offset = 1,
     .delta = NAN,
     .epsilon = NAN,
-    .quantile = 0.5,
+    .quantiles = {.count = 1, .levels = {0.5}},
+    .coverage = 0.9,
+    .label_timeout = 30 * 24 * 60 * 60,
+    .max_pending = 100000,
 };
 
 static const void *field_of(const struct options *options, const struct option *option)
@@ -148,18 +157,28 @@ static bool parse_choice(const struct option *option, const msgpack_object *valu
     return false;
 }
 
-static bool parse_kernels(const struct option *option, const msgpack_object *value,
+/* For an option that takes one item or an array of them. */
+static bool list_items(const struct option *option, const msgpack_object **value, uint32_t *count,
+                       size_t most, struct error *error)
+{
+    *count = 1;
+    if ((*value)->type == MSGPACK_OBJECT_ARRAY) {
+        *count = (*value)->via.array.size;
+        *value = (*value)->via.array.ptr;
+    }
+    return (*count > 0 && *count <= most) ||
+           FAIL(error, ERROR_BAD_OPTION, "%s may list 1 to %zu items", option->name, most);
+}
+
+static bool parse_kernels(const struct option *option, const msgpack_object *items,
                           struct kernel_sum *sum, struct error *error)
 {
-    bool several = value->type == MSGPACK_OBJECT_ARRAY;
-    uint32_t count = several ? value->via.array.size : 1;
-    if (count == 0 || count > COUNT_OF(sum->terms))
-        return FAIL(error, ERROR_BAD_OPTION, "kernel may be a sum of 1 to %zu kernels",
-                    COUNT_OF(sum->terms));
+    uint32_t count;
+    if (!list_items(option, &items, &count, COUNT_OF(sum->terms), error))
+        return false;
     sum->count = (uint8_t)count;
     for (uint32_t i = 0; i < count; i++)
-        if (!parse_choice(option, several ? &value->via.array.ptr[i] : value, &sum->terms[i],
-                          error))
+        if (!parse_choice(option, &items[i], &sum->terms[i], error))
             return false;
     return true;
 }
@@ -181,6 +200,20 @@ static bool parse_number(const struct option *option, const msgpack_object *valu
     return true;
 }
 
+static bool parse_quantiles(const struct option *option, const msgpack_object *items,
+                            struct quantiles *quantiles, struct error *error)
+{
+    if (!list_items(option, &items, &quantiles->count, LIMIT_QUANTILES, error))
+        return false;
+    for (uint32_t i = 0; i < quantiles->count; i++) {
+        if (!parse_number(option, &items[i], &quantiles->levels[i], error))
+            return false;
+        if (i > 0 && quantiles->levels[i] <= quantiles->levels[i - 1])
+            return FAIL(error, ERROR_BAD_OPTION, "quantiles must be in rising order");
+    }
+    return true;
+}
+
 static bool parse_value(const struct option *option, const msgpack_object *value,
                         struct options *options, struct error *error)
 {
@@ -190,6 +223,8 @@ static bool parse_value(const struct option *option, const msgpack_object *value
         return parse_choice(option, value, field, error);
     case KERNELS:
         return parse_kernels(option, value, field, error);
+    case QUANTILES:
+        return parse_quantiles(option, value, field, error);
     case FLAG:
         if (value->type != MSGPACK_OBJECT_BOOLEAN)
             return FAIL(error, ERROR_BAD_OPTION, "%s is %s; it must be true or false", option->name,
@@ -292,6 +327,13 @@ static void pack_kernels(const struct kernel_sum *sum, struct buffer *out)
         pack_string(out, kernels[sum->terms[i]]);
 }
 
+static void pack_quantiles(const struct quantiles *quantiles, struct buffer *out)
+{
+    pack_array(out, quantiles->count);
+    for (size_t i = 0; i < quantiles->count; i++)
+        pack_number(out, quantiles->levels[i]);
+}
+
 static void pack_option(const struct option *option, const void *field, struct buffer *out)
 {
     pack_string(out, option->name);
@@ -301,6 +343,9 @@ static void pack_option(const struct option *option, const void *field, struct b
         break;
     case KERNELS:
         pack_kernels(field, out);
+        break;
+    case QUANTILES:
+        pack_quantiles(field, out);
         break;
     case FLAG:
         pack_bool(out, *(const bool *)field);

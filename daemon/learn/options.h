@@ -3,6 +3,7 @@
 
 #include "proto/buffer.h"
 #include "proto/errors.h"
+#include "proto/limits.h"
 
 #include <math.h>
 #include <msgpack.h>
@@ -35,14 +36,20 @@ struct kernel_sum {
     uint8_t count, terms[7];
 };
 
+struct quantiles {
+    uint32_t count, unused;
+    double levels[LIMIT_QUANTILES]; /* rising */
+};
+
 /* A number that is NaN was not given, and the model finds its own. */
 struct options {
     uint8_t task, rule, loss;
     bool scale, bias, sparse;
     struct kernel_sum kernel;
-    uint32_t budget, replay, degree;
+    uint32_t budget, replay, degree, history, max_pending;
     double step, step_decay, penalty, penalty_decay, threshold;
-    double width, offset, delta, epsilon, quantile;
+    double width, offset, delta, epsilon, coverage, label_timeout;
+    struct quantiles quantiles;
 };
 
 /* Reads a map of options, passing over the key `except` if that is not NULL. */

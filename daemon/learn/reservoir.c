@@ -91,6 +91,15 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
         add_up_from(reservoir, index);
 }
 
+const struct memory *reservoir_get(struct reservoir *reservoir, uint32_t index, uint32_t features)
+{
+    struct memory *memory = memory_at(reservoir, index);
+    struct row *row = &memory->row;
+    for (uint32_t i = row->count; row->slots && i < round_up(row->count, ROW_PADDING); i++)
+        slots_of(row)[i] = features;
+    return memory;
+}
+
 const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features)
 {
     if (reservoir->count == 0)
@@ -100,12 +109,7 @@ const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t featur
     uint32_t first = 0;
     for (uint32_t span = reservoir->count; span > 1; span -= span / 2)
         first += totals[first + span / 2 - 1] <= mark ? span / 2 : 0;
-
-    struct memory *memory = memory_at(reservoir, first);
-    struct row *row = &memory->row;
-    for (uint32_t i = row->count; row->slots && i < round_up(row->count, ROW_PADDING); i++)
-        slots_of(row)[i] = features;
-    return memory;
+    return reservoir_get(reservoir, first, features);
 }
 
 static void archive_memory(struct memory *memory, uint32_t features, struct archive *archive)
@@ -144,10 +148,18 @@ void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t fe
         reservoir->values += memory_at(reservoir, i)->row.count;
 }
 
+void reservoir_clear(struct reservoir *reservoir)
+{
+    for (uint32_t i = 0; i < reservoir->count; i++) {
+        free(memory_at(reservoir, i)->row.values);
+        *memory_at(reservoir, i) = (struct memory){0};
+    }
+    reservoir->offered = reservoir->values = reservoir->count = 0;
+}
+
 void reservoir_free(struct reservoir *reservoir)
 {
-    for (uint32_t i = 0; i < reservoir->count; i++)
-        free(memory_at(reservoir, i)->row.values);
+    reservoir_clear(reservoir);
     grid_free(&reservoir->memories);
     grid_free(&reservoir->totals);
 }

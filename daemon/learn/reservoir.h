@@ -21,9 +21,13 @@ struct reservoir {
 /* Keeps a copy, or does not. Short of memory, it does not. */
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget);
 
+/* `features` is how many the model has now. */
+const struct memory *reservoir_get(struct reservoir *reservoir, uint32_t index, uint32_t features);
+
 /* NULL if there is nothing to draw. */
 const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features);
 
 void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t features,
                        struct archive *archive);
+void reservoir_clear(struct reservoir *reservoir);
 void reservoir_free(struct reservoir *reservoir);

@@ -10,7 +10,11 @@ struct sample {
     const char *packed;      /* little-endian float32, one for each column */
     msgpack_object label;
     double weight;
+    int64_t time;          /* of the call, in milliseconds since 1970 */
+    const double *history; /* the labels before it; NULL for the model's latest */
+    bool detailed;         /* an interval, novelty and surprise are wanted */
 
+    double surprise; /* how unexpected its label was */
     struct row row;
     bool placed; /* `row` has the slots of these packed columns already */
 };

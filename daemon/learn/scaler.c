@@ -1,118 +1,141 @@
 #include "daemon/learn/scaler.h"
 
-#include "daemon/learn/numeric.h"
 #include "daemon/learn/tune.h"
 
-enum { CENTRE, INVERSE, MEAN, BOUND, LEFT, SUM, SQUARES, PLANES };
-enum { LONGEST_BLOCK = 512, LEAST_PATIENCE = 8, MOST_STRIKES = 32 };
+enum { CENTRE, INVERSE, REACH, MEAN, BOUND, LEFT, SUM, SQUARES, PLANES };
+enum { LONGEST_BLOCK = 512, LEAST_PATIENCE = 5, MOST_STRIKES = 32 };
 
 /* How far the running centre or scale may stray, in scales, before it comes into force. */
 #define TOLERANCE TUNE(tol, 0.05)
-/* Values this close together, in scales, suggest that the scale is too wide. */
-#define QUIET (1.0 / 32)
+/* A value this many times out of bounds is a sentinel, such as -9999, and counts only as an ordinary
+ * outlier. Counted at the bound, recurring ones would inflate the scale without end. */
+#define SENTINEL TUNE(sentinel, 16)
+
+/* Welford's. */
+struct moments {
+    double count, mean, m2;
+};
 
 struct history {
-    double count, m2; /* Welford's, without the block being gathered */
-    double floor;     /* keeps a rare event within reach, though it adds little variance */
-    double block;     /* the length of the block being gathered */
-    double strikes, least_strike; /* successive values out of bounds, and the nearest of them */
-    double anchor, quiet;         /* a value, and how many since have stayed close to it */
-    double patience, backoff;     /* how long a quiet run it takes to narrow the scale */
+    struct moments all;     /* without the block being gathered */
+    struct moments strikes; /* the latest values, if they are out of bounds */
+    struct moments quiet;   /* the latest values reviewed, if they are close together */
+    double total;           /* how many values, through all restarts */
+    double block;           /* the length of the block being gathered */
+    double floor;           /* keeps a rare event within bounds, though it adds little variance */
+    double quiet_span, patience, backoff; /* in values: a quiet run, and what it must outlast */
+    double moves;                         /* recent restarts at another level */
 };
 
-/* One slot's running statistics, gathered from where they are kept. */
-struct spread {
-    struct history *history;
-    double *mean;
-    bool centred;
-};
-
-static double scale_of(struct spread spread)
+static struct history *history_of(const struct scaler *scaler, uint32_t slot)
 {
-    return greater(sqrt(spread.history->m2 / spread.history->count), spread.history->floor);
+    return (struct history *)grid_row(&scaler->histories, 0) + slot;
 }
 
-static void add_values(struct spread spread, double count, double sum, double squares)
+/* `sum` and `squares` are of deviations from the mean, which stays zero unless `centred`. */
+static void add_sums(struct moments *moments, double count, double sum, double squares,
+                     bool centred)
 {
-    spread.history->count += count;
-    double move = spread.centred ? sum / spread.history->count : 0;
-    spread.history->m2 += greater(squares - sum * move, 0);
-    *spread.mean += move;
+    moments->count += count;
+    double move = centred ? sum / moments->count : 0;
+    moments->m2 += greater(squares - sum * move, 0);
+    moments->mean += move;
 }
 
-/* Starts afresh from two different values. */
-static void reseed(struct spread spread, double first, double second)
+static void add_value(struct moments *moments, double value, bool centred)
 {
-    struct history *history = spread.history;
-    double gap = second - first;
-    *history = (struct history){
-        .count = spread.centred,
-        .floor = fabs(gap) / (SCALER_REACH / 2),
-        .anchor = spread.centred ? second : 0,
-        .patience = LEAST_PATIENCE + history->backoff,
-        .backoff = history->backoff,
-    };
-    *spread.mean = first;
-    add_values(spread, 1, gap, square(gap));
+    if (moments->count == 0 && centred)
+        moments->mean = value;
+    add_sums(moments, 1, value - moments->mean, square(value - moments->mean), centred);
 }
 
-/* A lone value out of bounds is a glitch, and counts as if at the bound. A run of them is real. */
-static void widen_if_due(struct spread spread, double deviation, bool successive)
+static double scale_of(const struct history *history)
 {
-    struct history *history = spread.history;
-    history->strikes = successive ? history->strikes + 1 : 1;
-    if (history->strikes == 1 || fabs(deviation) < fabs(history->least_strike))
-        history->least_strike = deviation;
-    if (history->strikes < lesser(3 + history->count / 8, MOST_STRIKES))
-        return;
-    double strikes = history->strikes, least = history->least_strike;
-    add_values(spread, strikes, strikes * least, strikes * square(least));
+    return history->all.count > 0
+               ? greater(sqrt(history->all.m2 / history->all.count), history->floor)
+               : 0;
+}
+
+static void restart(struct history *history, struct moments from)
+{
+    history->all = from;
+    history->strikes = history->quiet = (struct moments){0};
+    history->floor = 0;
+    history->floor = scale_of(history) / (SCALER_BOUND / 4);
+    history->quiet_span = 0;
     history->patience = LEAST_PATIENCE + history->backoff;
-    history->strikes = 0;
 }
 
-/* Undoes a glitch that got in: the first value, or a run. The sign is that values have long varied
- * within a sliver of the scale, and that most of the history lies there too. */
-static bool narrow_if_due(struct spread spread, double value, double gathered)
+/* A run of values out of bounds is no glitch. They are taken for the new normal, unless the level
+ * keeps moving: then the scale must span it all. */
+static bool follow_strikes(struct history *history, double value, bool centred)
 {
-    struct history *history = spread.history;
-    double scale = scale_of(spread);
-    if (fabs(value - history->anchor) > QUIET * scale) {
-        history->patience += 4 * (history->quiet + gathered);
-        history->anchor = spread.centred ? value : 0;
-        history->quiet = 0;
+    struct moments *all = &history->all, *strikes = &history->strikes;
+    add_value(strikes, value, centred);
+    if (strikes->count < lesser(3 + all->count / 8, MOST_STRIKES))
         return false;
+    history->moves = all->count > 1 << 14 ? 1 : history->moves + (all->count > MOST_STRIKES);
+    if (history->moves <= 2) {
+        restart(history, *strikes);
+        return true;
     }
-    history->quiet += gathered;
-    if (history->quiet < history->patience || value == history->anchor ||
-        fabs(value - *spread.mean) > 0.45 * scale)
+    double gap = strikes->mean - all->mean;
+    add_sums(all, strikes->count, strikes->count * gap, strikes->m2 + strikes->count * square(gap),
+             centred);
+    history->strikes = (struct moments){0};
+    return false;
+}
+
+/* Undoes a glitch that got in, such as a first value. The sign is that values have long varied
+ * within a sliver of the scale, and that most of the history lies there too. */
+static bool follow_quiet(struct history *history, double value, double gathered, bool centred)
+{
+    double scale = scale_of(history);
+    double sliver = scale / (history->all.count < 32 ? TUNE(yq, 4) : 32); /* little is lost while young */
+    if (fabs(value - history->quiet.mean) > sliver) {
+        history->patience += 4 * (history->quiet_span + gathered);
+        history->quiet = (struct moments){0};
+        history->quiet_span = 0;
+        if (!centred)
+            return false;
+    }
+    add_value(&history->quiet, value, centred);
+    history->quiet_span += gathered;
+    if (history->quiet_span < history->patience || history->quiet.m2 == 0 ||
+        history->quiet.count < LEAST_PATIENCE || fabs(value - history->all.mean) > 0.45 * scale)
         return false;
     /* If the wide values come back, as when a machine is mostly off, be slower next time. */
-    history->backoff = 8 * history->quiet;
-    reseed(spread, history->anchor, value);
+    history->backoff = 8 * history->quiet_span;
+    restart(history, history->quiet);
     return true;
 }
 
-/* Returns whether the scale was narrowed. */
-static bool close_block(struct scaler *scaler, uint32_t slot, struct spread spread, double value)
+/* `value` is the block's last. Returns whether the statistics were started afresh. */
+static bool close_block(struct scaler *scaler, uint32_t slot, double value)
 {
     const struct scaling *scaling = &scaler->scaling;
-    struct history *history = spread.history;
-    double gathered = history->block - scaling->left[slot], deviation = value - *spread.mean;
-    if (history->count == 0 && spread.centred) {
-        history->count = 1;
-        *spread.mean = value;
-    } else if (scaling->bound[slot] == 0 && square(deviation) > 1e-200) {
-        reseed(spread, *spread.mean, value);
-    } else if (scaling->bound[slot] > 0) {
-        add_values(spread, gathered, scaling->sum[slot], scaling->squares[slot]);
-        if (fabs(deviation) > scaling->bound[slot])
-            widen_if_due(spread, deviation, gathered == 1);
-        else
-            history->strikes = 0;
-        return narrow_if_due(spread, value, gathered);
+    struct history *history = history_of(scaler, slot);
+    bool centred = scaler->centred;
+    double gathered = history->block - scaling->left[slot], bound = scaling->bound[slot];
+    double deviation = value - history->all.mean;
+    history->total += gathered;
+    if (bound == 0) { /* every value so far was the same, and they count as one */
+        struct moments both = {centred && history->total > 1, history->all.mean, 0};
+        add_value(&both, value, centred);
+        if (history->total > 1 && !(both.m2 > 1e-200))
+            return false;
+        restart(history, both);
+        return history->total > 1;
     }
-    return false;
+    bool strike = fabs(deviation) > bound;
+    bool sentinel = scaler->of_features && fabs(deviation) > SENTINEL * bound;
+    double excess = sentinel * copysign(bound, deviation), kept = 0.25;
+    add_sums(&history->all, gathered, scaling->sum[slot] - (1 - kept) * excess,
+             scaling->squares[slot] - (1 - square(kept)) * square(excess), centred);
+    if (!strike || gathered > 1)
+        history->strikes = (struct moments){0};
+    return strike ? follow_strikes(history, value, centred)
+                  : follow_quiet(history, value, gathered, centred);
 }
 
 static bool bring_into_force(struct scaler *scaler, uint32_t slot, double scale,
@@ -120,13 +143,14 @@ static bool bring_into_force(struct scaler *scaler, uint32_t slot, double scale,
 {
     const struct scaling *scaling = &scaler->scaling;
     double centre = scaling->mean[slot], inverse = scale > 0 ? 1 / scale : 0;
-    if (scale == 0 && centre == 1 && scaler->kind == SCALER_CENTRED_BUT_FLAGS)
+    if (scale == 0 && centre == 1 && scaler->of_features && scaler->centred)
         centre = 0, inverse = 1;
     double old_centre = scaling->centre[slot], old_inverse = scaling->inverse[slot];
     change->gain = old_inverse > 0 ? inverse / old_inverse : 0;
     change->shift = (old_centre - centre) * inverse;
-    if (inverse > 0 ? fabs(change->gain - 1) < TOLERANCE && fabs(change->shift) < TOLERANCE
-                    : centre == old_centre)
+    if (!change->restarted &&
+        (inverse > 0 ? fabs(change->gain - 1) < TOLERANCE && fabs(change->shift) < TOLERANCE
+                     : centre == old_centre))
         return false;
     scaling->centre[slot] = centre;
     scaling->inverse[slot] = inverse;
@@ -139,16 +163,24 @@ bool scaler_review(struct scaler *scaler, uint32_t slot, double value, struct re
     if (isnan(value) || value == scaling->absent ||
         (scaling->left[slot] > 0 && fabs(value - scaling->mean[slot]) <= scaling->bound[slot]))
         return false;
-    struct history *history = (struct history *)grid_row(&scaler->histories, 0) + slot;
-    struct spread spread = {history, &scaling->mean[slot], scaler->kind != SCALER_UNCENTRED};
-    change->narrowed = close_block(scaler, slot, spread, value);
+    struct history *history = history_of(scaler, slot);
+    change->restarted = close_block(scaler, slot, value);
 
-    double scale = history->count > 0 ? scale_of(spread) : 0;
-    history->block = scale > 0 ? clamp(floor(history->count / 8), 1, LONGEST_BLOCK) : LONGEST_BLOCK;
+    double scale = scale_of(history), count = history->all.count;
+    history->block = scale > 0 ? clamp(floor(count / 8), 1, LONGEST_BLOCK) : LONGEST_BLOCK;
     scaling->left[slot] = history->block;
     scaling->sum[slot] = scaling->squares[slot] = 0;
-    scaling->bound[slot] = SCALER_REACH * scale;
+    scaling->mean[slot] = history->all.mean;
+    scaling->bound[slot] = SCALER_BOUND * scale;
+    /* A scale that rests on a few values may be far too small. */
+    scaling->reach[slot] = lesser(TUNE(reach0, 2) + count * TUNE(reach1, 0.5), scaler->farthest);
     return bring_into_force(scaler, slot, scale, change);
+}
+
+double scaler_count(const struct scaler *scaler, uint32_t slot)
+{
+    const struct history *history = history_of(scaler, slot);
+    return history->total + history->block - scaler->scaling.left[slot];
 }
 
 bool scaler_reserve(struct scaler *scaler, uint32_t slots)
@@ -160,12 +192,13 @@ bool scaler_reserve(struct scaler *scaler, uint32_t slots)
     scaler->scaling = (struct scaling){
         .centre = grid_doubles(planes, CENTRE),
         .inverse = grid_doubles(planes, INVERSE),
+        .reach = grid_doubles(planes, REACH),
         .mean = grid_doubles(planes, MEAN),
         .bound = grid_doubles(planes, BOUND),
         .left = grid_doubles(planes, LEFT),
         .sum = grid_doubles(planes, SUM),
         .squares = grid_doubles(planes, SQUARES),
-        .absent = scaler->kind == SCALER_UNCENTRED ? 0 : NAN,
+        .absent = scaler->centred ? NAN : 0,
     };
     return true;
 }

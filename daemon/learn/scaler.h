@@ -9,20 +9,19 @@
 #include "daemon/learn/numeric.h"
 #include "daemon/learn/simd/simd.h"
 
+/* A value farther than this many scales from the mean is out of bounds, and may be a glitch. */
+#define SCALER_BOUND 16.0
+
 /* For the same raw value, z after = gain * z before + shift. */
 struct rescale {
     double gain, shift;
-    bool narrowed; /* the earlier scale was far too wide, because of a glitch */
-};
-
-enum scaler_kind {
-    SCALER_CENTRED,
-    SCALER_CENTRED_BUT_FLAGS, /* a feature that has only ever been 1 stays 1 */
-    SCALER_UNCENTRED,         /* zero stays zero, and does not count */
+    bool restarted; /* the earlier standardisation was wrong, or is for another regime */
 };
 
 struct scaler {
-    enum scaler_kind kind;
+    bool centred; /* or else zero stays zero, and does not count */
+    bool of_features; /* then one that has only ever been 1 is a flag, and stays 1 */
+    double farthest; /* the largest z, once a scale is well founded */
     struct grid planes;
     struct scaling scaling; /* points into `planes` */
     struct grid histories;  /* one row of the rarely touched state */
@@ -45,6 +44,20 @@ static inline bool scaler_observe(struct scaler *scaler, double value)
     *scaling->sum += bounded;
     *scaling->squares += square(bounded);
     return --*scaling->left <= 0 || bounded != deviation;
+}
+
+/* How many values it has had. */
+double scaler_count(const struct scaler *scaler, uint32_t slot);
+
+static inline bool scaler_is_constant(const struct scaler *scaler, uint32_t slot)
+{
+    return scaler->scaling.bound[slot] == 0;
+}
+
+/* From the centre, in scales. */
+static inline double scaler_distance(const struct scaler *scaler, uint32_t slot, double value)
+{
+    return fabs(value - scaler->scaling.centre[slot]) * scaler->scaling.inverse[slot];
 }
 
 void scaler_archive(struct scaler *scaler, uint32_t slots, struct archive *archive);

@@ -31,8 +31,7 @@ static void learn_quickly(struct trend *trend, struct trend_shape shape, float s
                           struct workspace *work)
 {
     uint32_t mixed = embedding_mixed(shape.dimensions);
-    struct panel inverse = {grid_floats(&trend->inverse, 0),
-                            trend->inverse.row_bytes / sizeof(float), mixed, MIXED_DIMENSIONS};
+    struct panel inverse = grid_panel(&trend->inverse, mixed, MIXED_DIMENSIONS);
     float *direction = work->per_dimension[0], *gain = work->per_dimension[1];
     work->simd->combine(&inverse, work->plain, direction);
     work->simd->mix(mixed, direction, 1, work->plain, 1);
@@ -48,44 +47,48 @@ static void learn_quickly(struct trend *trend, struct trend_shape shape, float s
                         step * (float)work->slopes[output]);
 }
 
-void trend_learn(struct trend *trend, struct trend_shape shape, const struct row *row, float step,
+void trend_learn(struct trend *trend, struct trend_shape shape, const struct row *row, float pace,
                  bool classify, const struct lesson *lesson, struct workspace *work)
 {
-    struct row knots = {.count = shape.dimensions * KNOTS};
+    struct row knots = {.count = shape.dimensions * KNOTS}, dense = {.count = row->count};
+    float norm = work->simd->dot_float(&dense, work->squashed, work->squashed);
+    struct adagrad linear = {.step = pace * (classify ? TUNE(lstepc, 0.08f) : TUNE(lstep, 0.074f))};
+    struct adagrad curves = {.step = pace * (classify ? TUNE(astepc, 0.03f) : TUNE(astep, 0.04f)), .prior = classify ? TUNE(aepsc, 0.11f) : TUNE(aeps, 0.18f)};
+    /* However wide the row, the first steps together go no farther than a few errors. */
+    linear.prior = (float)square(linear.step * norm / (classify ? TUNE(llimc, 4) : TUNE(llim, 1))) + TUNE(leps, 0.002f);
+    curves.step *= (float)lesser(1, TUNE(wide, 4) / sqrt(shape.dimensions + 1));
     for (uint32_t output = 0; output < shape.outputs; output++) {
-        float slope = (float)work->slopes[output];
-        if (fabsf(slope) < (classify ? TUNE(tgate, 1e-3f) : 1e-9f))
+        linear.slope = curves.slope = (float)work->slopes[output];
+        if (fabsf(linear.slope) < (classify ? TUNE(tgate, 1e-3f) : 1e-9f))
             continue;
-        work->simd->adagrad(
-            row, grid_floats(&trend->linear, 2 * output),
-            grid_floats(&trend->linear, 2 * output + 1), work->squashed,
-            (struct adagrad){slope,
-                             step * (float)(classify ? TUNE(lstepc, 0.08) : TUNE(lstep, 0.074)),
-                             (float)TUNE(leps, 0.002)});
-        work->simd->adagrad(
-            &knots, grid_floats(&trend->curves, 2 * output),
-            grid_floats(&trend->curves, 2 * output + 1), work->hats,
-            (struct adagrad){slope,
-                             step * (float)(classify ? TUNE(astepc, 0.03) : TUNE(astep, 0.04)),
-                             (float)(classify ? TUNE(aepsc, 0.11) : TUNE(aeps, 0.18))});
+        work->simd->adagrad(row, grid_floats(&trend->linear, 2 * output),
+                            grid_floats(&trend->linear, 2 * output + 1), work->squashed, linear);
+        work->simd->adagrad(&knots, grid_floats(&trend->curves, 2 * output),
+                            grid_floats(&trend->curves, 2 * output + 1), work->hats, curves);
     }
-    if (!lesson->replayed && lesson->number <= YOUTH)
+    if (lesson->age == 1)
+        grid_clear(&trend->inverse);
+    if (!lesson->replayed && lesson->age <= YOUTH)
         learn_quickly(
             trend, shape,
             (float)(lesser(lesson->weight, 1) * (classify ? TUNE(nstepc, 1.2) : TUNE(nstep, 0.3))),
             work);
 }
 
-void trend_rescale(struct trend *trend, struct trend_shape shape, float gain,
-                   const struct simd *simd)
+void trend_refresh(struct trend *trend, struct trend_shape shape, float keep)
 {
     for (uint32_t output = 0; output < shape.outputs; output++) {
-        float *linear = grid_floats(&trend->linear, 2 * output);
-        float *curves = grid_floats(&trend->curves, 2 * output);
-        float *quick = grid_floats(&trend->quick, output);
-        simd->mix(shape.features, linear, gain, linear, 0);
-        simd->mix(shape.dimensions * KNOTS, curves, gain, curves, 0);
-        simd->mix(MIXED_DIMENSIONS, quick, gain, quick, 0);
+        grid_scale_floats(&trend->linear, 2 * output + 1, shape.features, keep);
+        grid_scale_floats(&trend->curves, 2 * output + 1, shape.dimensions * KNOTS, keep);
+    }
+}
+
+void trend_rescale(struct trend *trend, struct trend_shape shape, float gain)
+{
+    for (uint32_t output = 0; output < shape.outputs; output++) {
+        grid_scale_floats(&trend->linear, 2 * output, shape.features, gain);
+        grid_scale_floats(&trend->curves, 2 * output, shape.dimensions * KNOTS, gain);
+        grid_scale_floats(&trend->quick, output, MIXED_DIMENSIONS, gain);
     }
 }
 

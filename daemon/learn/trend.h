@@ -26,10 +26,12 @@ bool trend_reserve(struct trend *trend, struct trend_shape shape);
 /* These two follow embedding_locate. Learning takes its slopes from work->slopes. */
 float trend_score(const struct trend *trend, uint32_t output, uint32_t dimensions,
                   const struct row *row, const struct workspace *work);
-void trend_learn(struct trend *trend, struct trend_shape shape, const struct row *row, float step,
+void trend_learn(struct trend *trend, struct trend_shape shape, const struct row *row, float pace,
                  bool classify, const struct lesson *lesson, struct workspace *work);
 
-void trend_rescale(struct trend *trend, struct trend_shape shape, float gain,
-                   const struct simd *simd);
+/* See the learner's `refresh`. */
+void trend_refresh(struct trend *trend, struct trend_shape shape, float keep);
+
+void trend_rescale(struct trend *trend, struct trend_shape shape, float gain);
 void trend_archive(struct trend *trend, struct trend_shape shape, struct archive *archive);
 void trend_free(struct trend *trend);

@@ -25,3 +25,9 @@ static inline void tuner_adjust(struct tuner *tuner, double lowest, double highe
     }
     tuner->slope = 0;
 }
+
+/* Lengthens the step by that factor, but not past `most`. */
+static inline void tuner_embolden(struct tuner *tuner, double factor, double most)
+{
+    tuner->step = greater(tuner->step, lesser(factor * tuner->step, most));
+}

@@ -10,8 +10,9 @@ enum {
     MOST_HEADS = 4,
     LEVELS = 3,
     MOST_DIMENSIONS = 256, /* of the learnt kernel */
+    EXEMPLAR_DIMENSIONS = 64, /* that novelty compares */
     /* The extra room pads a row, and keeps the arrays from sharing their low address bits. */
-    ROW_ROOM = LIMIT_SPARSE_FEATURES + 5 * ROW_PADDING,
+    ROW_ROOM = LIMIT_SPARSE_FEATURES + LIMIT_HISTORY + 5 * ROW_PADDING,
     CENTRE_ROOM = LIMIT_BUDGET + 3 * CENTRE_BLOCK,
 };
 
@@ -30,6 +31,8 @@ struct workspace {
     ALIGNED double z[ROW_ROOM];
     ALIGNED double direction[ROW_ROOM];
     ALIGNED float squashed[ROW_ROOM];
+    ALIGNED float folded[2][ROW_ROOM]; /* z, bounded, and its size */
+    ALIGNED double trial_values[ROW_ROOM];
     uint32_t slots[ROW_ROOM];
     bool slot_taken[ROW_ROOM];
 
@@ -39,6 +42,7 @@ struct workspace {
     ALIGNED float plain[MOST_DIMENSIONS + CENTRE_BLOCK]; /* the point before it is embedded */
     ALIGNED float positions[MOST_DIMENSIONS];            /* the same, counted in knots */
     ALIGNED float hats[MOST_DIMENSIONS * KNOTS];
+    ALIGNED float exemplar[EXEMPLAR_DIMENSIONS];
     ALIGNED float per_dimension[2][MOST_DIMENSIONS];
 
     /* By centre. */
@@ -49,12 +53,18 @@ struct workspace {
 
     /* By output, or by head and output. */
     double scores[LIMIT_CLASSES];
+    double steady_score; /* the middle output, without what follows the latest rows */
+    double estimates[LIMIT_QUANTILES];
     double slopes[LIMIT_CLASSES];
     double probabilities[LIMIT_CLASSES];
     double trial_scores[LIMIT_CLASSES];
     struct opinions opinions[LIMIT_CLASSES];
     double head_slopes[MOST_HEADS][LIMIT_CLASSES];
     float per_head[MOST_HEADS * LIMIT_CLASSES];
+
+    /* Of the row whose late label has come. */
+    double served_scores[LIMIT_CLASSES], served_history[LIMIT_HISTORY];
+    struct opinions served_opinions[LIMIT_CLASSES];
 };
 
 struct workspace *workspace_new(const struct simd *simd);

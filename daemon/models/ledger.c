@@ -16,7 +16,7 @@ void ledger_abandon_journal(struct ledger *ledger)
     buffer_free(&ledger->journal);
 }
 
-void ledger_record(struct ledger *ledger, struct text method, struct text params, uint64_t effort)
+void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params, uint64_t effort)
 {
     if (ledger->gap)
         return;
@@ -26,6 +26,7 @@ void ledger_record(struct ledger *ledger, struct text method, struct text params
         return;
     }
     pack_text(&ledger->journal, method);
+    pack_count(&ledger->journal, (uint64_t)time);
     buffer_append(&ledger->journal, params.bytes, params.size);
     ledger->journal_size += ledger->journal.size - before;
     ledger->replay_effort += effort;

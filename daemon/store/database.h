@@ -2,7 +2,7 @@
  *
  * Format 1 is one table, `records`. A model's history is its records in order of `serial`, which
  * has no gaps. A checkpoint holds the whole model (learn/checkpoint.h). A journal record holds the
- * calls made since the record before it, each a MessagePack method name and then its params. The
+ * calls made since the record before it, each a MessagePack method name, time and params. The
  * checksum is XXH3-64 of the data, seeded by XXH3-64 of the model's name, which is in turn seeded
  * by 2 * serial + kind. */
 #pragma once

@@ -1,5 +1,6 @@
 import pytest
 from harness import MODELS, SHARED, Daemon
+from simulation import RULES
 
 
 @pytest.fixture
@@ -39,3 +40,9 @@ def bystander(daemon):
     yield
     with daemon.connect() as client:
         assert client.fingerprint("pump", rows) == before
+
+
+@pytest.fixture(params=RULES)
+def rule(request):
+    """Runs a test once for the default form of each rule."""
+    return RULES[request.param]

@@ -111,6 +111,17 @@ class Client:
             self.socket.shutdown(socket.SHUT_WR)
             return replies.result()
 
+    def pipeline(self, calls):
+        """Sends (method, params) pairs without waiting. Returns their results, in that order."""
+        data = b"".join(request(i, method, **params) for i, (method, params) in enumerate(calls))
+        with ThreadPoolExecutor(1) as sender:
+            sender.submit(self.socket.sendall, data)
+            replies = sorted((self.receive() for _ in calls), key=lambda reply: reply[1])
+        for _, _, error, _ in replies:
+            if error:
+                raise RpcError(**error)
+        return [reply[3] for reply in replies]
+
     def seen(self, model):
         return self.call("status", model=model)["seen"]
 

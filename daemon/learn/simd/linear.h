@@ -60,7 +60,7 @@ static double active_reach(const struct row *row, const double *by_slot, const d
 /* v -= step * slope * direction, then w = soft(v, threshold), with v kept as w + slack.
  *
  * A self-tuned threshold is a test of significance: the slack is then counted in units of the
- * gradient, and a weight leaves zero once the gradient's sum outgrows its noise. */
+ * usual gradient, and a weight leaves zero once the gradient's sum outgrows its noise. */
 static void step_dual(const struct row *row, const struct dual *dual, const double *z,
                       const double *direction, const struct dual_step *step)
 {
@@ -72,17 +72,19 @@ static void step_dual(const struct row *row, const struct dual *dual, const doub
         doubles unit = doubles_of(1), bound = doubles_of(s.threshold);
         double_bits moves = paced != 0;
         if (d.noise) {
-            doubles gradient = s.slope * value;
-            doubles noise = gather_doubles(d.noise, r.slots, i) + gradient * gradient;
+            /* The usual slope counts too, or a run of tiny ones would seem significant. */
+            double power = (1 + s.slope * s.slope / (s.usual_slope * s.usual_slope)) / 2;
+            doubles noise = gather_doubles(d.noise, r.slots, i) + power * value * value;
             scatter_doubles(d.noise, r.slots, i, noise);
-            unit = s.step * paced / value;
+            unit = s.step * s.usual_slope * paced / value;
             bound *= unit * sqrt_doubles(noise);
         }
         doubles weight = gather_doubles(d.weights, r.slots, i);
         doubles slack = gather_doubles(d.slack, r.slots, i);
         doubles v = weight + unit * slack - s.step * s.slope * paced;
         doubles held = clip_doubles(v, bound);
-        weight = choose_doubles(moves, where(held != v, v - held), weight);
+        doubles passed = where(held != v, v - held);
+        weight = choose_doubles(moves, choose_doubles(weight != 0, passed, s.entry * passed), weight);
         scatter_doubles(d.weights, r.slots, i, weight);
         scatter_doubles(d.slack, r.slots, i, choose_doubles(moves, held / unit, slack));
         if (d.traces) {

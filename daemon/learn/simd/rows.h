@@ -43,12 +43,12 @@ static void zero_missing(const struct row *row, double *z)
 static void standardise(const struct row *row, const struct scaling *scaling, double *z)
 {
     const struct row r = *row;
-    const double *centre = scaling->centre, *inverse = scaling->inverse;
+    const double *centre = scaling->centre, *inverse = scaling->inverse, *reach = scaling->reach;
     EACH_VECTOR (i, r.count, DOUBLES) {
         doubles x = DOUBLES_AT(r.values + i);
         doubles scaled =
             (x - gather_doubles(centre, r.slots, i)) * gather_doubles(inverse, r.slots, i);
-        DOUBLES_AT(z + i) = where(is_number(x), clip_doubles(scaled, doubles_of(SCALER_REACH)));
+        DOUBLES_AT(z + i) = where(is_number(x), clip_doubles(scaled, gather_doubles(reach, r.slots, i)));
     }
 }
 
@@ -78,17 +78,25 @@ static bool observe(const struct row *row, const struct scaling *scaling)
     return any(due);
 }
 
-/* Tames heavy tails: linear near zero and logarithmic far out. Pads `squashed` with zeros. */
+/* The floats for position `i` on, zero past the row's padding. */
+INLINE floats narrow_at(uint32_t count, const double *z, size_t i, float bound)
+{
+    doubles second = i + DOUBLES < count ? DOUBLES_AT(z + i + DOUBLES) : doubles_of(0);
+    return clip_floats(narrow_doubles(DOUBLES_AT(z + i), second), bound);
+}
+
+/* Tames heavy tails: linear near zero and logarithmic far out. */
 static void squash(uint32_t count, const double *z, float *squashed)
 {
+    const float knee = 0.65f;
+    EACH_VECTOR (i, count, FLOATS)
+        FLOATS_AT(squashed + i) = asinh_floats(narrow_at(count, z, i, 1e18f) * knee) * (1 / knee);
+}
+
+static void fold(uint32_t count, const double *z, float bound, float *bounded, float *sizes)
+{
     EACH_VECTOR (i, count, FLOATS) {
-        doubles second = i + DOUBLES < count ? DOUBLES_AT(z + i + DOUBLES) : doubles_of(0);
-        union {
-            half_floats halves[2];
-            floats whole;
-        } narrow = {{__builtin_convertvector(DOUBLES_AT(z + i), half_floats),
-                     __builtin_convertvector(second, half_floats)}};
-        floats bounded = clip_floats(narrow.whole, 1e18f);
-        FLOATS_AT(squashed + i) = asinh_floats(bounded * SQUASH_KNEE) / SQUASH_KNEE;
+        FLOATS_AT(bounded + i) = narrow_at(count, z, i, bound);
+        FLOATS_AT(sizes + i) = abs_floats(FLOATS_AT(bounded + i));
     }
 }

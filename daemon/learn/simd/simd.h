@@ -10,14 +10,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Squashing is asinh(knee * z) / knee. */
-#define SQUASH_KNEE 0.7f
-
-/* Standardised values stay within this many scales of the centre. */
-#define SCALER_REACH 16.0
-
 struct scaling {
     double *centre, *inverse;     /* in force: z = (x - centre) * inverse */
+    double *reach; /* the largest z */
     double *mean, *bound;         /* deviations from `mean` count up to `bound` */
     double *left, *sum, *squares; /* the block being gathered, and how many it still takes */
     double absent;                /* what means missing besides NaN: zero, or NaN again */
@@ -34,6 +29,8 @@ struct dual {
 struct dual_step {
     double step, slope, trace_factor;
     double threshold; /* in standard deviations of the noise, if there is `noise` */
+    double usual_slope; /* the unit in which the noise, and the slack beside it, are counted */
+    double entry; /* how much of its first step a weight that leaves zero may take */
 };
 
 /* Centres are handled this many at a time, so their number is padded to a multiple. */
@@ -68,6 +65,7 @@ struct simd {
     void (*standardise)(const struct row *row, const struct scaling *scaling, double *z);
     bool (*observe)(const struct row *row, const struct scaling *scaling);
     void (*squash)(uint32_t count, const double *z, float *squashed);
+    void (*fold)(uint32_t count, const double *z, float bound, float *bounded, float *sizes);
 
     /* linear.h */
     double (*dot)(const struct row *row, const double *by_slot, const double *z);

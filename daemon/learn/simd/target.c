@@ -12,6 +12,7 @@ const struct simd TARGET_TABLE = {
     .standardise = standardise,
     .observe = observe,
     .squash = squash,
+    .fold = fold,
     .dot = dot,
     .norm = norm,
     .add_scaled = add_scaled,

@@ -1,0 +1,13 @@
+/* Has a model's rule learn one row that has been evaluated, and then rehearse past ones. */
+#pragma once
+
+#include "daemon/learn/model.h"
+
+/* `label` is the number, or the class's. `served` is what the rule's heads are judged by; `stale`
+ * says that the model has changed since the evaluation. */
+bool lesson_give(struct model *model, const struct sample *sample, double label,
+                 const struct served *served, bool stale, struct workspace *work,
+                 struct error *error);
+
+/* For a self-tuning model whose stream has changed: see the learner's `refresh`. */
+void lesson_start_over(struct model *model, double keep);

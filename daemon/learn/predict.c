@@ -1,0 +1,84 @@
+/* From a sample to what the model says of it. */
+#include "daemon/learn/model.h"
+
+void model_evaluate(const struct model *model, const struct row *row, struct workspace *work)
+{
+    if (model->options.scale)
+        work->simd->standardise(row, &model->features.scaling, work->z);
+    else
+        work->simd->zero_missing(row, work->z);
+    model->learner->class->evaluate(model->learner, row, work);
+}
+
+bool model_scores_within(const struct model *model, double bound, const struct workspace *work)
+{
+    for (uint32_t output = 0; output < model->learner->outputs; output++)
+        if (!(fabs(work->scores[output]) <= bound))
+            return false;
+    return true;
+}
+
+static uint32_t likeliest_class(const struct model *model, struct workspace *work)
+{
+    if (model->classes.count == 0)
+        return NO_NAME;
+    calibration_apply(model->state.calibration.sharpness, work->scores, model->classes.count,
+                      work->probabilities);
+    uint32_t best = 0;
+    for (uint32_t k = 1; k < model->classes.count; k++)
+        best = work->probabilities[k] > work->probabilities[best] ? k : best;
+    return best;
+}
+
+/* Quantiles are learnt apart, and may cross. Sorting them can only bring them nearer the truth. */
+static double sort_quantiles(const struct model *model, struct workspace *work)
+{
+    const struct quantiles *quantiles = &model->options.quantiles;
+    uint32_t middle = 0;
+    for (uint32_t i = 0, place; i < quantiles->count; i++) {
+        double estimate = model_label_centre(model) + model_label_scale(model) * work->scores[i];
+        for (place = i; place > 0 && work->estimates[place - 1] > estimate; place--)
+            work->estimates[place] = work->estimates[place - 1];
+        work->estimates[place] = estimate;
+        if (fabs(quantiles->levels[i] - 0.5) < fabs(quantiles->levels[middle] - 0.5) - 1e-12)
+            middle = i;
+    }
+    return work->estimates[middle];
+}
+
+void model_interpret(const struct model *model, struct prediction *prediction,
+                     struct workspace *work)
+{
+    *prediction = (struct prediction){
+        .classes = model->classes.count,
+        .centre = model_label_centre(model),
+        .inverse = model_label_inverse(model),
+        .sharpness = model->state.calibration.sharpness,
+    };
+    if (model->options.task == TASK_CLASSIFY)
+        prediction->class = likeliest_class(model, work);
+    else if (model->options.loss == LOSS_QUANTILE)
+        prediction->value = sort_quantiles(model, work);
+    else
+        prediction->value = prediction->centre + model_label_scale(model) * work->scores[0];
+}
+
+bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
+                   struct workspace *work, struct error *error)
+{
+    if (!sample->history)
+        sample->history = (const double *)model->history.cells;
+    if (!encoder_read(&model->encoder, sample, work, error))
+        return false;
+    model_evaluate(model, &sample->row, work);
+    if (!model_scores_within(model, square(LIMIT_FEATURE_MAGNITUDE), work))
+        return FAIL_DIVERGED(error);
+    model_interpret(model, prediction, work);
+    if (!sample->detailed)
+        return true;
+    prediction->detailed = true;
+    novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
+    if (model->options.task == TASK_REGRESS)
+        interval_predict(&model->interval, model->options.coverage, &sample->row, prediction, work);
+    return true;
+}

@@ -1,0 +1,193 @@
+/* Learning a sample: check it, judge the prediction by its label, and only then give the lesson. */
+#include "daemon/learn/classes.h"
+#include "daemon/learn/lesson.h"
+#include "daemon/learn/random.h"
+#include "daemon/learn/tune.h"
+#include "proto/value.h"
+
+/* Intervals and novelty would cost a linear model as much as learning does, so past this many
+ * samples they learn from a random eighth. */
+enum { CLOSELY_WATCHED = 1 << 16 };
+
+static bool is_watched(const struct model *model)
+{
+    uint64_t seed = model->state.steps;
+    return model->state.age < CLOSELY_WATCHED || random_bits(&seed) % 8 == 0;
+}
+
+static bool read_class(const struct model *model, const msgpack_object *given, double *label,
+                       struct error *error)
+{
+    uint32_t class, classes = model->classes.count;
+    if (!classes_find(&model->classes, given, &class, error))
+        return false;
+    *label = class == NO_NAME ? classes : class;
+    if (class == NO_NAME && classes == LIMIT_CLASSES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED,
+                    "the label %s is new, and a model has %d classes at most; to predict a number, "
+                    "use task regress",
+                    DESCRIBE(given), LIMIT_CLASSES);
+    if (class == NO_NAME && model->learner->features > LIMIT_WEIGHTS / loss_outputs(classes + 1))
+        return FAIL(error, ERROR_LIMIT_EXCEEDED,
+                    "the label %s is new, and features times classes may be %d at most",
+                    DESCRIBE(given), LIMIT_WEIGHTS);
+    return true;
+}
+
+/* `label` is the number, or the class's; a new class's is the number of classes. */
+static bool read_label(const struct model *model, const struct sample *sample, double *label,
+                       struct error *error)
+{
+    if (!(sample->weight >= 0 && sample->weight <= LIMIT_LABEL_MAGNITUDE))
+        return FAIL(error, ERROR_BAD_WEIGHT, "the weight is %g; it must be a number from 0 to %g",
+                    sample->weight, LIMIT_LABEL_MAGNITUDE);
+    if (model->options.task == TASK_CLASSIFY)
+        return read_class(model, &sample->label, label, error);
+    if (value_number(&sample->label, label) && fabs(*label) <= LIMIT_LABEL_MAGNITUDE)
+        return true;
+    return FAIL(error, ERROR_BAD_LABEL, "the label is %s; it must be a number from -%g to %g",
+                DESCRIBE(&sample->label), LIMIT_LABEL_MAGNITUDE, LIMIT_LABEL_MAGNITUDE);
+}
+
+/* Whether a given step has run away, or would. The learners check each step too, but only after
+ * the scalers have seen the sample. */
+static bool diverges(const struct model *model, double label, const struct workspace *work)
+{
+    const struct options *options = &model->options;
+    if (options_self_tuning(options))
+        return !model_scores_within(model, DIVERGENCE, work);
+    uint64_t number = model->state.steps + 1;
+    double decay = options_schedule(options->step, options->step_decay, number) *
+                   options_schedule(options->penalty, options->penalty_decay, number);
+    double size = options->scale ? 1 : 1 + fabs(label) + fabs(model->score.state.usual);
+    return decay > 2 || !model_scores_within(
+                            model, options->loss == LOSS_SQUARED ? 1e11 * size : DIVERGENCE, work);
+}
+
+static void watch_for_drift(struct model *model, double error, double negligible, int64_t time)
+{
+    struct drift *drift = &model->state.drift;
+    struct drift_event *event = drift_observe(drift, error, negligible);
+    if (!event)
+        return;
+    event->seen = model->state.seen + 1;
+    event->time = time;
+
+    /* The worse the model has become, the less its past is worth. But on a stream that is always
+     * changing, the past tends to come back. */
+    double keep = greater(square(event->before / event->after), 1e-3);
+    bool rare = drift->total == 1 || event->seen - drift_recent(drift, 1)->seen > TUNE(krare, 2500);
+    if (options_self_tuning(&model->options) && keep < TUNE(kclear, 0.1) && (rare || model_is_linear(model)))
+        lesson_start_over(model, keep);
+}
+
+static void judge_class(struct model *model, struct sample *sample, const struct served *served,
+                        uint32_t class, struct workspace *work)
+{
+    const struct prediction *then = &served->prediction;
+    if (served->scores != work->scores)
+        calibration_apply(then->sharpness, served->scores, then->classes, work->probabilities);
+    double probability = class < then->classes ? work->probabilities[class] : 0;
+    score_classification(&model->score, then->class, probability, class);
+    if (options_self_tuning(&model->options))
+        calibration_learn(&model->state.calibration, then, served->scores, work->probabilities, class);
+    if (sample->detailed)
+        sample->surprise = 0 - log10(greater(probability, 1e-6));
+    watch_for_drift(model, 1 - probability, 0.05, sample->time);
+}
+
+static void judge_number(struct model *model, struct sample *sample, const struct served *served,
+                         double label, struct workspace *work)
+{
+    const struct prediction *then = &served->prediction;
+    double size = fabs(label - then->value), *typical = &model->state.typical_error;
+    score_regression(&model->score, then->value, label);
+    if (sample->detailed)
+        sample->surprise = interval_surprise(then, label);
+    if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
+        return;
+    if (*typical > 0)
+        *typical += (lesser(size, 16 * *typical) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
+    else
+        *typical = size;
+    *typical *= *typical > 1e-100;
+
+    /* A quick learner hides a change within a few rows, so its steadiest part is watched. */
+    double scale = model_label_scale(model);
+    double steady = model_label_centre(model) + scale * work->steady_score;
+    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.01 * scale : 0, sample->time);
+}
+
+static void remember(struct model *model, double label)
+{
+    double *history = grid_doubles(&model->history, 0);
+    memmove(history + 1, history, (model->options.history - 1) * sizeof *history);
+    history[0] = label;
+}
+
+/* Follows model_predict, which gave `fresh`. */
+static bool teach(struct model *model, struct sample *sample, double label,
+                  const struct prediction *fresh, const struct served *served, bool watched,
+                  struct workspace *work, struct error *error)
+{
+    bool classify = model->options.task == TASK_CLASSIFY;
+    bool new_class = classify && label == model->classes.count;
+    bool grows = new_class || sample->row.strangers > 0;
+    uint32_t features = model->learner->features;
+    if (diverges(model, label, work))
+        return FAIL_DIVERGED(error);
+    if (grows && !model_admit(model, sample, new_class, work, error))
+        return false;
+
+    if (watched && model->state.steps > 0) {
+        novelty_learn(&model->novelty, features, fresh, work);
+        if (!classify)
+            interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
+                           &served->prediction, label, work);
+    }
+    if (classify)
+        judge_class(model, sample, served, (uint32_t)label, work);
+    else
+        judge_number(model, sample, served, label, work);
+    if (!lesson_give(model, sample, label, served, grows, work, error))
+        return false;
+    if (model->options.history > 0)
+        remember(model, label);
+    return true;
+}
+
+/* If `late` is NULL, the prediction made now counts as served. */
+static bool learn(struct model *model, struct sample *sample, const struct served *late,
+                  struct served *now, struct workspace *work, struct error *error)
+{
+    double label;
+    bool asked = sample->detailed, watched = late || is_watched(model);
+    sample->detailed |= watched;
+    sample->surprise = 0;
+    bool good = read_label(model, sample, &label, error) &&
+                model_predict(model, sample, &now->prediction, work, error);
+    sample->detailed = asked;
+    now->scores = work->scores;
+    now->opinions = work->opinions;
+    if (good && sample->weight > 0)
+        good = teach(model, sample, label, &now->prediction, late ? late : now, watched, work, error);
+    model->state.seen += good;
+    return good;
+}
+
+bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
+                 struct workspace *work, struct error *error)
+{
+    struct served now;
+    if (!learn(model, sample, NULL, &now, work, error))
+        return false;
+    *before = now.prediction;
+    return true;
+}
+
+bool model_learn_late(struct model *model, struct sample *sample, const struct served *served,
+                      struct workspace *work, struct error *error)
+{
+    struct served now;
+    return learn(model, sample, served, &now, work, error);
+}
