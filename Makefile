@@ -1,8 +1,9 @@
-# make        the programs and the library, in build/
-# make demo   a tour: learn, crash, recover, predict
-# make test   every test; with SANITIZE=address,undefined, under those sanitizers
-# make bench  speed beside the peers
-# make lint   formatting, linters and type checks
+# make           the programs and the library, in build/
+# make demo      a tour: learn, crash, recover, predict
+# make test      every test; with SANITIZE=address,undefined, under those sanitizers
+# make bench     speed beside the peers
+# make accuracy  scores on the public streams beside the peers
+# make lint      formatting, linters and type checks
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
@@ -45,7 +46,7 @@ UNITS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 # Debian's, which is the one that sees Debian's python3-* packages.
 PYTHON ?= /usr/bin/python3
 
-.PHONY: all demo test bench lint format clean libraries
+.PHONY: all demo test bench accuracy lint format clean libraries
 .SECONDARY:
 
 all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.so
@@ -102,6 +103,11 @@ bench:
 	@.ci/packages install build test bench
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
+
+accuracy:
+	@.ci/packages install build test
+	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
+	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/accuracy.py
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
 

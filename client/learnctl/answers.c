@@ -7,24 +7,51 @@
 #include <math.h>
 #include <stdlib.h>
 
+bool answer_say_if_untaught(const struct invocation *given, const msgpack_object *result)
+{
+    bool untaught = reply_count(result, "seen") == 0;
+    if (untaught)
+        printf("Model %s has learnt nothing yet.\n", QUOTE(text_of(given->model)));
+    return untaught;
+}
+
+/* The daemon passes over features that it does not know, so a typo would get a confident answer. */
+bool answer_warn_of_unknown(const msgpack_object *result)
+{
+    msgpack_object_array unknown = reply_array(result, "unknown");
+    for (uint32_t i = 0; i < unknown.size; i++)
+        complain("%s has no effect: the model has never seen a feature of that name",
+                 DESCRIBE(&unknown.ptr[i]));
+    return unknown.size > 0;
+}
+
 void answer_print_sentence(const struct invocation *given, const msgpack_object *result)
 {
     struct answer answer = reply_answer(result);
-    if (reply_count(result, "seen") == 0) {
-        printf("Model %s has learnt nothing yet.\n", QUOTE(text_of(given->model)));
+    if (answer_say_if_untaught(given, result))
         return;
-    }
     show_value(stdout, &answer.y);
     if (isnan(answer.probability))
-        printf("  (90%% interval: %s to %s)\n", NUMBER(answer.low, 6), NUMBER(answer.high, 6));
+        printf("  (interval: %s to %s)\n", NUMBER(answer.low, 6), NUMBER(answer.high, 6));
     else
         printf("  (probability %.3f)\n", answer.probability);
+    if (value_find(result, "quantiles")) {
+        fputs("Quantiles: ", stdout);
+        show_value(stdout, value_find(result, "quantiles"));
+        putchar('\n');
+    }
+    if (answer.novelty > 1.5)
+        complain("this row is unlike those that the model has learnt (novelty %.1f)", answer.novelty);
 }
 
-void answer_print_header(struct answer_format format)
+void answer_print_header(struct answer_format format, msgpack_object_array quantiles)
 {
-    if (!format.json)
-        puts(format.classify ? "prediction,probability" : "prediction,low,high");
+    if (format.json)
+        return;
+    fputs(format.classify ? "prediction,probability" : "prediction,low,high", stdout);
+    for (uint32_t i = 0; i < quantiles.size; i++)
+        printf(",q%s", DESCRIBE(&quantiles.ptr[i]));
+    putchar('\n');
 }
 
 static bool holds_any(struct text text, const char *bytes)
@@ -62,8 +89,10 @@ static void print_number_cell(const char *before, double number)
         fputs(NUMBER(number, 10), stdout);
 }
 
-static void print_csv(struct answer_format format, struct answer answer)
+static void print_csv(struct answer_format format, const msgpack_object *result)
 {
+    struct answer answer = reply_answer(result);
+    msgpack_object_array quantiles = reply_array(result, "quantiles");
     if (answer.y.type == MSGPACK_OBJECT_STR)
         print_text_cell(value_text(&answer.y), format.terminal);
     else if (answer.y.type == MSGPACK_OBJECT_FLOAT64)
@@ -76,6 +105,8 @@ static void print_csv(struct answer_format format, struct answer answer)
         print_number_cell(",", answer.low);
         print_number_cell(",", answer.high);
     }
+    for (uint32_t i = 0; i < format.quantiles; i++)
+        print_number_cell(",", i < quantiles.size ? quantiles.ptr[i].via.f64 : NAN);
     putchar('\n');
 }
 
@@ -84,7 +115,7 @@ void answer_print_line(struct answer_format format, const msgpack_object *result
     if (format.json)
         json_print(json_from_reply(result));
     else
-        print_csv(format, reply_answer(result));
+        print_csv(format, result);
 }
 
 void answer_print_gap(struct answer_format format, const char *code, const char *message)
@@ -92,5 +123,5 @@ void answer_print_gap(struct answer_format format, const char *code, const char 
     if (format.json)
         json_print(json_pack("{sn s{ss ss}}", "y", "error", "code", code, "message", message));
     else
-        print_csv(format, reply_answer(NULL));
+        print_csv(format, NULL);
 }

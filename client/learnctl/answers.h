@@ -5,11 +5,16 @@
 
 result_printer answer_print_sentence;
 
+/* Each returns whether it had something to say. */
+bool answer_say_if_untaught(const struct invocation *given, const msgpack_object *result);
+bool answer_warn_of_unknown(const msgpack_object *result);
+
 struct answer_format {
     bool json, classify, terminal;
+    uint32_t quantiles;
 };
 
-void answer_print_header(struct answer_format format);
+void answer_print_header(struct answer_format format, msgpack_object_array quantiles);
 
 /* `result` is that of `predict` for one row. */
 void answer_print_line(struct answer_format format, const msgpack_object *result);

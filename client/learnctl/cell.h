@@ -8,6 +8,9 @@
  * itself. The byte after `text` must be readable, and not one that a number could go on with. */
 msgpack_object cell_read(struct text text);
 
+/* An integer if it is written as one would print it, or else the text, so that 007 is not 7. */
+msgpack_object cell_read_id(struct text text);
+
 static inline msgpack_object cell_of_text(struct text text)
 {
     return (msgpack_object){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, text.bytes}}};

@@ -10,6 +10,7 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_IGNORE] = {"ignore", "COLUMN", "leave a column out; may be repeated"},
     [FLAG_MISSING] = {"missing", "VALUE",
                       "a value that means missing, as NA does; may be repeated"},
+    [FLAG_ID] = {"id", "ID", "keep the row, to be learnt when `label` gives its outcome"},
     [FLAG_CONNECT] =
         {"connect", "ADDR",
          "HOST:PORT or a socket's path (default: $LEARND_ADDRESS, or " LEARND_DEFAULT_ADDRESS ")"},
@@ -29,12 +30,18 @@ static const struct command commands[] = {
      "\n"
      "  learnctl learn turbine turbine.csv --target NOX\n"
      "  learnctl learn pump rpm=900 valve=open power=3.2 --target power\n"},
-    {"predict", command_predict, TAKES_SAMPLES, COLUMN_FLAGS, 0,
+    {"predict", command_predict, TAKES_SAMPLES, COLUMN_FLAGS | FLAG_BIT(FLAG_ID), 0,
      "Predict for each row of a CSV file, or for one row",
      "For a file it prints CSV, or with --json one reply a line, in the order of the rows.\n"
      "\n"
      "  learnctl predict pump rpm=950 valve=open\n"
      "  learnctl predict turbine tomorrow.csv > predictions.csv\n"},
+    {"label", command_label, TAKES_LABEL, 0, 0, "Give the outcome for a row that was predicted with --id",
+     "  learnctl predict pump rpm=950 valve=open --id run-17\n"
+     "  learnctl label pump id=run-17 y=3.4\n"},
+    {"explain", command_explain, TAKES_ROW, 0, 0, "Rank the features, or show each one's share in a prediction",
+     "  learnctl explain pump\n"
+     "  learnctl explain pump rpm=950 valve=open\n"},
     {"status", command_status, TAKES_MODEL, 0, 0, "Show how a model does beside the baselines",
      "Each sample is predicted before it is learnt, so these are errors on unseen data.\n"},
     {"weights", command_weights, TAKES_MODEL, 0, 0, "Show a linear model's weights, in your units",
@@ -53,6 +60,8 @@ static const char *const operands[] = {
     [TAKES_NOTHING] = "",
     [TAKES_MODEL] = " MODEL",
     [TAKES_OPTIONS] = " MODEL OPTION=VALUE...",
+    [TAKES_LABEL] = " MODEL id=ID y=LABEL",
+    [TAKES_ROW] = " MODEL [NAME=VALUE...]",
     [TAKES_SAMPLES] = " MODEL {FILE | NAME=VALUE...}",
 };
 

@@ -8,6 +8,7 @@ enum flag {
     FLAG_TASK,
     FLAG_IGNORE,
     FLAG_MISSING,
+    FLAG_ID,
     FLAG_CONNECT, /* every command takes this and the rest */
     FLAG_TIMEOUT,
     FLAG_JSON,
@@ -28,7 +29,7 @@ extern const struct flag_text flag_texts[FLAG_COUNT];
 struct command {
     const char *name;
     bool (*run)(struct session *session);
-    enum { TAKES_NOTHING, TAKES_MODEL, TAKES_OPTIONS, TAKES_SAMPLES } takes;
+    enum { TAKES_NOTHING, TAKES_MODEL, TAKES_OPTIONS, TAKES_LABEL, TAKES_ROW, TAKES_SAMPLES } takes;
     unsigned flags, required_flags;
     const char *summary, *details;
 };
@@ -42,6 +43,8 @@ void command_print_help(const struct command *command);
 bool command_create(struct session *session);
 bool command_learn(struct session *session);
 bool command_predict(struct session *session);
+bool command_label(struct session *session);
+bool command_explain(struct session *session);
 bool command_status(struct session *session);
 bool command_weights(struct session *session);
 bool command_list(struct session *session);

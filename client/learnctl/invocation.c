@@ -54,6 +54,9 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
     case FLAG_TASK:
         given->task = word;
         break;
+    case FLAG_ID:
+        given->id = word;
+        break;
     case FLAG_IGNORE:
         add(&given->ignored, word);
         break;
@@ -126,8 +129,8 @@ static bool check_operands(const struct invocation *given, struct error *error)
         return FAIL(error, ERROR_BAD_REQUEST,
                     "%s needs a model's name, then a file or NAME=VALUE pairs", command->name);
     if (command->takes == TAKES_SAMPLES && source_is_file(operands))
-        return true;
-    if (command->takes == TAKES_SAMPLES || command->takes == TAKES_OPTIONS)
+        return !given->id || FAIL(error, ERROR_BAD_REQUEST, "--id is for one row, not a file");
+    if (command->takes != TAKES_NOTHING && command->takes != TAKES_MODEL)
         return pairs_check(operands, error);
     return operands.count == 0 || FAIL(error, ERROR_BAD_REQUEST, "%s does not expect %s",
                                        command->name, QUOTE(text_of(operands.each[0])));

@@ -1,6 +1,7 @@
 /* learnctl predict: one line of output for each row of input, in order, whatever the row holds. */
 #include "client/learnctl/answers.h"
 #include "client/learnctl/batch.h"
+#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/show.h"
@@ -17,23 +18,6 @@ struct inquiry {
     struct refusals refusals;
     bool warned;
 };
-
-static void pack_x(struct session *session, struct text row)
-{
-    struct buffer *out = session_begin(session, "predict", 1);
-    pack_string(out, "x");
-    buffer_append(out, row.bytes, row.size);
-}
-
-/* The daemon passes over features that it does not know, so a typo would get a confident answer. */
-static bool warn_of_unknown(const msgpack_object *result)
-{
-    msgpack_object_array unknown = reply_array(result, "unknown");
-    for (uint32_t i = 0; i < unknown.size; i++)
-        complain("%s has no effect: the model has never seen a feature of that name",
-                 DESCRIBE(&unknown.ptr[i]));
-    return unknown.size > 0;
-}
 
 static void refuse(struct inquiry *inquiry, struct place place, const char *code,
                    const char *message)
@@ -70,9 +54,9 @@ static bool rows_are_to_blame(const struct session *session)
 static bool predict_alone(struct inquiry *inquiry, size_t row)
 {
     struct session *session = inquiry->session;
-    pack_x(session, batch_rows(&inquiry->batch, row, 1));
+    session_begin_row(session, "predict", batch_rows(&inquiry->batch, row, 1), 0);
     const msgpack_object *result = session_call(session);
-    inquiry->warned = inquiry->warned || warn_of_unknown(result);
+    inquiry->warned = inquiry->warned || answer_warn_of_unknown(result);
     if (result)
         answer_print_line(inquiry->format, result);
     else if (rows_are_to_blame(session))
@@ -93,7 +77,7 @@ static bool predict_range(struct inquiry *inquiry, size_t first, size_t count)
     if (!result)
         return rows_are_to_blame(inquiry->session) && predict_range(inquiry, first, count / 2) &&
                predict_range(inquiry, first + count / 2, count - count / 2);
-    inquiry->warned = inquiry->warned || warn_of_unknown(result);
+    inquiry->warned = inquiry->warned || answer_warn_of_unknown(result);
     for (size_t row = 0; row < count; row++)
         print_row(inquiry, result, row);
     return true;
@@ -142,7 +126,9 @@ static bool predict_file(struct session *session, struct samples *samples)
                    .terminal = isatty(STDOUT_FILENO)},
         .refusals = refusals_new(samples->source),
     };
-    answer_print_header(inquiry.format);
+    msgpack_object_array quantiles = reply_array(value_find(result, "options"), "quantiles");
+    inquiry.format.quantiles = quantiles.size;
+    answer_print_header(inquiry.format, quantiles);
     bool done = predict_all(&inquiry);
     refusals_conclude(&inquiry.refusals);
     samples_warn(samples);
@@ -158,9 +144,15 @@ static bool predict_one(struct session *session, struct samples *samples)
     struct sample sample;
     if (samples_next(samples, WAIT_FOR_EVER, &sample, &session->error) != STEP_ROW)
         return false;
-    pack_x(session, sample.x);
+    const char *id = session->given->id;
+    struct buffer *out = session_begin_row(session, "predict", sample.x, id != NULL);
+    if (id) {
+        msgpack_object typed = cell_read_id(text_of(id));
+        pack_string(out, "id");
+        pack_value(out, &typed);
+    }
     const msgpack_object *result = session_show(session, answer_print_sentence);
-    warn_of_unknown(result);
+    answer_warn_of_unknown(result);
     return result;
 }
 

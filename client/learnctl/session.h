@@ -18,6 +18,9 @@ struct session {
 /* Starts a request about the command's model, if it has one. The caller packs `more` entries. */
 struct buffer *session_begin(struct session *session, const char *method, size_t more);
 
+/* The same, with a packed row as `x`. */
+struct buffer *session_begin_row(struct session *session, const char *method, struct text row, size_t more);
+
 /* As the library's functions of these names, but a failure is left in the session. */
 const msgpack_object *session_call(struct session *session);
 bool session_send(struct session *session, uint32_t *id);

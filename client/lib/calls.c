@@ -23,6 +23,12 @@ static void pack_row(struct buffer *out, const struct learnd_field *row, size_t 
     values_pack_fields(out, row, count);
 }
 
+static void pack_id(struct buffer *out, const char *id)
+{
+    pack_string(out, "id");
+    values_pack(out, id ? learnd_text(id) : learnd_missing());
+}
+
 bool learnd_create(struct learnd_link *link, const char *model, const char *task,
                    const struct learnd_field *options, size_t count, struct learnd_error *error)
 {
@@ -33,16 +39,27 @@ bool learnd_create(struct learnd_link *link, const char *model, const char *task
     return learnd_call(link, error);
 }
 
-bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
-                  size_t count, struct learnd_value label, struct learnd_error *error)
+/* Ends a request for one sample. */
+static bool teach(struct learnd_link *link, struct learnd_value label, struct learnd_error *error)
 {
-    struct buffer *out = begin(link, "learn", model, 2);
-    pack_row(out, row, count);
-    pack_string(out, "y");
-    values_pack(out, label);
+    pack_string(&link->request, "y");
+    values_pack(&link->request, label);
     const msgpack_object *result = learnd_call(link, error);
     msgpack_object_array refused = reply_array(result, "refused");
     return refused.size > 0 ? link_report_map(refused.ptr, error) : result != NULL;
+}
+
+bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
+                  size_t count, struct learnd_value label, struct learnd_error *error)
+{
+    pack_row(begin(link, "learn", model, 2), row, count);
+    return teach(link, label, error);
+}
+
+bool learnd_label(struct learnd_link *link, const char *model, const char *id, struct learnd_value label, struct learnd_error *error)
+{
+    pack_id(begin(link, "label", model, 2), id);
+    return teach(link, label, error);
 }
 
 /* Comes before any size is multiplied out, or squeezed into a 32-bit header. */
@@ -107,14 +124,21 @@ bool learnd_learn_packed(struct learnd_link *link, const char *model,
 bool learnd_predict(struct learnd_link *link, const char *model, const struct learnd_field *row,
                     size_t count, struct learnd_prediction *prediction, struct learnd_error *error)
 {
+    return learnd_predict_for(link, model, NULL, row, count, prediction, error);
+}
+
+bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id, const struct learnd_field *row,
+                    size_t count, struct learnd_prediction *prediction, struct learnd_error *error)
+{
     struct error cause;
-    pack_row(begin(link, "predict", model, 1), row, count);
+    pack_id(begin(link, "predict", model, 2), id);
+    pack_row(&link->request, row, count);
     const msgpack_object *result = learnd_call(link, error);
     if (!result)
         return false;
     struct answer answer = reply_answer(result);
     *prediction = (struct learnd_prediction){
-        .low = answer.low, .high = answer.high, .probability = answer.probability};
+        .low = answer.low, .high = answer.high, .probability = answer.probability, .novelty = answer.novelty};
     if (values_unpack(&answer.y, &link->zone, &prediction->y))
         return true;
     error_set_memory(&cause);

@@ -21,6 +21,7 @@ struct answer {
     msgpack_object y;
     double low, high;   /* to regress */
     double probability; /* to classify */
+    double novelty;
 };
 
 /* From the result of `predict` for one row. */

@@ -76,6 +76,10 @@ static bool pack_shares(struct call *call)
     struct buffer *out = &call->result, *unknown = &call->batch.lists[SQUARES];
     pack_string(out, "y");
     batch_pack_prediction(model, &prediction, out);
+    if (model->options.task == TASK_CLASSIFY) {
+        pack_string(out, "probability");
+        pack_number(out, prediction.classes > 0 ? work->probabilities[prediction.class] : 0);
+    }
     pack_string(out, "unknown");
     batch_pack_list(unknown, encoder_pack_unknown(&model->encoder, &sample, unknown), false, out);
     pack_string(out, "base");
@@ -96,7 +100,7 @@ enum progress method_explain(struct call *call)
                                 call->service->work);
         return CALL_SLICED;
     }
-    pack_map(&call->result, with_row ? 6 : 2);
+    pack_map(&call->result, with_row ? 6 + (size_t)(model->options.task == TASK_CLASSIFY) : 2);
     pack_string(&call->result, "seen");
     pack_count(&call->result, model->state.seen);
     pack_importance(call);

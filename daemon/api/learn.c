@@ -40,7 +40,7 @@ static void note_learnt(struct call *call, const struct sample *sample,
 {
     if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
         batch_pack_prediction(call->entry->model, before, &call->batch.lists[PREDICTIONS]);
-    if (sample->detailed) {
+    if (sample->details) {
         pack_number(&call->batch.lists[NOVELTIES], before->novelty);
         pack_number(&call->batch.lists[SURPRISES], sample->surprise);
     }
@@ -65,7 +65,7 @@ static void learn_slice(struct call *call, struct pending_row *pending)
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
     struct sample sample = {.time = call->time,
-                            .detailed = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES)};
+                            .details = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES) ? DETAIL_ALL : 0};
     call->effort += (end - batch->next) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction before;

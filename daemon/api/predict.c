@@ -70,7 +70,7 @@ static bool predict_slice(struct call *call)
     struct model *model = call->entry->model;
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
-    struct sample sample = {.time = call->time, .detailed = true};
+    struct sample sample = {.time = call->time, .details = DETAIL_ALL};
     call->effort += (end - batch->next) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction prediction;

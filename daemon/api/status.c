@@ -67,11 +67,9 @@ static void pack_drift(const struct drift *drift, struct buffer *out)
     pack_array(out, kept);
     while (kept-- > 0) {
         const struct drift_event *event = drift_recent(drift, kept);
-        pack_map(out, 4);
+        pack_map(out, 3);
         pack_string(out, "seen");
         pack_count(out, event->seen);
-        pack_string(out, "time");
-        pack_number(out, (double)event->time / 1000);
         pack_string(out, "error_before");
         pack_number(out, event->before);
         pack_string(out, "error_after");

@@ -33,34 +33,46 @@ static bool is_corrected(const struct blend *blend)
 static double mixed(const struct blend *blend, const struct opinions *opinions)
 {
     double sum = 0;
-    for (uint32_t head = 0; head < blend->heads; head++)
+    for (int head = 0; head < MOST_HEADS; head++)
         sum += blend->state.shares[head] * opinions->heads[head];
     return sum;
 }
 
-/* Returns the corrected score. */
-static double correct(const struct blend *blend, const struct opinions *opinions,
-                      double terms[TERMS])
+static void find_terms(const struct blend *blend, const struct opinions *opinions, double terms[TERMS])
 {
     double score = terms[MOST_HEADS] = mixed(blend, opinions);
     for (int head = 0; head < MOST_HEADS; head++)
         terms[head] = opinions->heads[head] - score;
     for (int level = 0; level < LEVELS; level++)
         terms[MOST_HEADS + 1 + level] = opinions->levels[level];
-    for (int i = 0; i < TERMS; i++)
-        score += blend->state.weights[i] * terms[i];
-    return score;
+}
+
+/* The blend plus each term times its weight, multiplied out. */
+static void correct(const struct blend *blend, const struct opinions *opinions, uint32_t outputs,
+                    double *scores)
+{
+    const double *weights = blend->state.weights, *by_level = weights + MOST_HEADS + 1;
+    double of_blend = 1 + weights[MOST_HEADS], by_head[MOST_HEADS];
+    for (int head = 0; head < MOST_HEADS; head++)
+        of_blend -= weights[head];
+    for (int head = 0; head < MOST_HEADS; head++)
+        by_head[head] = weights[head] + of_blend * blend->state.shares[head];
+    for (uint32_t output = 0; output < outputs; output++) {
+        double heads = 0, levels = 0;
+        for (int head = 0; head < MOST_HEADS; head++)
+            heads += by_head[head] * opinions[output].heads[head];
+        for (int level = 0; level < LEVELS; level++)
+            levels += by_level[level] * opinions[output].levels[level];
+        scores[output] = heads + levels;
+    }
 }
 
 void blend_score(const struct blend *blend, uint32_t outputs, struct workspace *work)
 {
-    for (uint32_t output = 0; output < outputs; output++) {
-        struct opinions *opinions = &work->opinions[output];
-        double terms[TERMS];
-        memcpy(opinions->levels, levels_of(blend, output), sizeof opinions->levels);
-        work->scores[output] =
-            is_corrected(blend) ? correct(blend, opinions, terms) : mixed(blend, opinions);
-    }
+    for (uint32_t output = 0; output < outputs; output++)
+        for (int level = 0; level < LEVELS; level++)
+            work->opinions[output].levels[level] = levels_of(blend, output)[level];
+    correct(blend, work->opinions, outputs, work->scores);
 }
 
 static void add_curvature(struct blend *blend, const double terms[TERMS], double amount)
@@ -85,18 +97,16 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
 {
     bool classify = blend->options->task == TASK_CLASSIFY;
     double terms[TERMS], expected[TERMS] = {0};
-    for (uint32_t output = 0; output < outputs; output++)
-        work->trial_scores[output] = correct(blend, &lesson->served[output], terms);
+    correct(blend, lesson->served, outputs, work->trial_scores);
     loss_slopes(blend->options, lesson, work->trial_scores, outputs, work->slopes);
     double precision = classify ? 1 : precision_of(blend, work->slopes[0]);
 
     for (uint32_t output = 0; output < outputs; output++) {
         double slope = work->slopes[output], curvature = precision;
         double probability = slope + (output == lesson->class);
-        if (outputs > 1 && probability < 1e-3 && output != lesson->class)
+        if (outputs > 1 && probability < TUNE(pskip, 0.01) && output != lesson->class)
             continue;
-        if (outputs > 1)
-            correct(blend, &lesson->served[output], terms);
+        find_terms(blend, &lesson->served[output], terms);
         if (classify) /* the slope's square keeps a confident mistake from causing a leap */
             curvature =
                 probability * (outputs > 1 ? 1 : 1 - probability) + TUNE(sg2, .5) * square(slope);
@@ -178,10 +188,10 @@ static void learn_levels(struct blend *blend, uint32_t outputs, const struct wor
     }
 }
 
-void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *lesson,
+void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *lesson, bool telling,
                  struct workspace *work)
 {
-    bool judged = blend->heads > 1 && lesson->served;
+    bool judged = telling && blend->heads > 1 && lesson->served;
     if (judged) {
         struct lesson then = *lesson;
         then.target = lesson->served_target;

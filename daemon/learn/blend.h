@@ -29,8 +29,9 @@ bool blend_reserve(struct blend *blend, uint32_t outputs);
 /* From the heads in work->opinions to work->scores; it fills in the levels. */
 void blend_score(const struct blend *blend, uint32_t outputs, struct workspace *work);
 
-/* Follows blend_score. Leaves the slopes of the uncorrected blend in work->slopes. */
-void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *lesson,
+/* Follows blend_score. Leaves the slopes of the uncorrected blend in work->slopes. A
+ * sample that every head got right is not `telling`, and judges nothing. */
+void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *lesson, bool telling,
                  struct workspace *work);
 
 void blend_archive(struct blend *blend, uint32_t outputs, struct archive *archive);

@@ -12,7 +12,6 @@ enum { DRIFT_EVENTS_KEPT = 8 };
 
 struct drift_event {
     uint64_t seen;
-    int64_t time;         /* in milliseconds since 1970 */
     double before, after; /* the mean error */
 };
 
@@ -29,7 +28,7 @@ struct drift {
 };
 
 /* Errors up to `negligible` are never a sign. Returns the new event, if there is one, for the caller
- * to date. */
+ * to number. */
 struct drift_event *drift_observe(struct drift *drift, double error, double negligible);
 
 /* From 0, the latest, to fewer than DRIFT_EVENTS_KEPT and fewer than `total`. */

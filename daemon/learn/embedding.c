@@ -111,7 +111,7 @@ static void fit_to_breadth(struct embedding *embedding, struct dictionary *dicti
     }
 }
 
-void embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
+bool embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
                     const struct row *row, struct workspace *work)
 {
     uint32_t before = embedding->dimensions;
@@ -131,6 +131,7 @@ void embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
     }
     if (embedding->dimensions > before)
         fit_to_breadth(embedding, dictionary, work);
+    return embedding->dimensions > before;
 }
 
 static void learn_scales(struct embedding *embedding, struct dictionary *dictionary,
@@ -165,7 +166,8 @@ void embedding_learn(struct embedding *embedding, struct dictionary *dictionary,
     uint32_t dimensions = embedding->dimensions;
     struct panel centres = dictionary_panel(dictionary, &dictionary->coordinates, dimensions);
     float *slopes = work->per_dimension[0], *spreads = work->per_dimension[1];
-    work->simd->pull(&centres, work->point, pulls, work->kernel_slopes, slopes, spreads);
+    work->simd->learnt_slopes(centres.columns, work->distances, work->similarity, pulls);
+    work->simd->pull(&centres, work->point, pulls, slopes, spreads);
     for (uint32_t i = 0; i < dimensions; i++) {
         slopes[i] *= -2 * plane(embedding, SCALES)[i];
         plane(embedding, LOG_GRADIENTS)[i] += spreads[i];

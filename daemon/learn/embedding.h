@@ -41,8 +41,8 @@ void embedding_locate(const struct embedding *embedding, const struct row *row,
 /* How many dimensions there may be after embedding_seat on this row. */
 uint32_t embedding_room(const struct embedding *embedding, const struct row *row);
 
-/* Gives dimensions to the row's features that have earned one. */
-void embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
+/* Gives dimensions to the row's features that have earned one. Returns whether any had. */
+bool embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
                     const struct row *row, struct workspace *work);
 
 /* `pulls` is dloss/dK for each centre. Follows an evaluation; uses up `pulls` and work->hats. The

@@ -19,8 +19,7 @@ void expansion_evaluate(const struct expansion *expansion, struct workspace *wor
     struct panel centres = centres_of(expansion), coefficients = expansion_coefficients(expansion);
     if (is_learnt(expansion)) {
         work->simd->distances(&centres, work->point, work->distances);
-        work->simd->learnt_kernel(centres.columns, work->distances, work->similarity,
-                                  work->kernel_slopes);
+        work->simd->learnt_kernel(centres.columns, work->distances, work->similarity);
     } else {
         named_kernel_row(expansion->options, &centres, work->point, work->similarity, work);
     }
@@ -142,10 +141,9 @@ static void introduce(const struct expansion *expansion, struct newcomer newcome
 }
 
 /* Finds the column for a new centre. */
-static uint32_t make_room(const struct expansion *expansion, struct workspace *work)
+static uint32_t make_room(const struct expansion *expansion, bool full, struct workspace *work)
 {
     struct dictionary *dictionary = expansion->dictionary;
-    bool full = dictionary->count == expansion->options->budget;
     uint32_t place =
         full ? panel_least(dictionary_trait(dictionary, CENTRE_MASS), dictionary->count, work->simd)
              : dictionary->count++;
@@ -158,9 +156,9 @@ static uint32_t make_room(const struct expansion *expansion, struct workspace *w
     return place;
 }
 
-void expansion_add(const struct expansion *expansion, bool normalised, struct workspace *work)
+void expansion_add(const struct expansion *expansion, bool grow, bool normalised, struct workspace *work)
 {
-    uint32_t centre = make_room(expansion, work);
+    uint32_t centre = make_room(expansion, !grow, work);
     struct panel centres = centres_of(expansion), coefficients = expansion_coefficients(expansion);
     for (uint32_t i = 0; i < centres.rows; i++)
         *panel_cell(&centres, i, centre) = work->point[i];

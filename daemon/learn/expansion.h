@@ -19,9 +19,9 @@ struct expansion {
 /* Compares work->point with every centre, and leaves each function's value in work->per_head. */
 void expansion_evaluate(const struct expansion *expansion, struct workspace *work);
 
-/* Follows an evaluation. Makes work->point a centre, with the coefficients in work->per_head; if
+/* Follows an evaluation. Makes work->point a centre, an additional one if `grow`, with the coefficients in work->per_head; if
  * `normalised`, over K(point, point). */
-void expansion_add(const struct expansion *expansion, bool normalised, struct workspace *work);
+void expansion_add(const struct expansion *expansion, bool grow, bool normalised, struct workspace *work);
 
 /* One head of every output becomes keep * itself + take * the `other` head. */
 void expansion_mix(const struct expansion *expansion, uint32_t head, double keep, uint32_t other,

@@ -35,6 +35,7 @@ struct kernel_sgd {
     /* The mean squared slope that the steps' energies stand for, and its recent value. */
     struct {
         double count, remembered, recent;
+        double alert_until; /* a count */
     } power;
 };
 
@@ -121,6 +122,7 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
         float common = biases_of(sgd)[output].value;
         if (sgd->learnt)
             common += trend_score(&sgd->trend, output, expansion.dimensions, row, work);
+        work->opinions[output] = (struct opinions){0};
         for (uint32_t head = 0; head < expansion.heads; head++)
             work->opinions[output].heads[head] = (float)clamp(common + work->per_head[output * expansion.heads + head], -bound, bound);
     }
@@ -189,7 +191,7 @@ static void learn_space(struct kernel_sgd *sgd, const struct lesson *lesson, str
 {
     struct expansion expansion = expansion_of(sgd);
     struct panel coefficients = expansion_coefficients(&expansion);
-    double least = sgd->learner.options->task == TASK_CLASSIFY ? TUNE(ggate, 1e-3) : 1e-6;
+    double least = sgd->learner.options->task == TASK_CLASSIFY ? TUNE(ggate, 0.005) : 1e-6;
     bool pulled = false;
     for (uint32_t output = 0, function = 0; output < expansion.outputs; output++) {
         for (uint32_t head = 0; head < expansion.heads; head++, function++) {
@@ -207,13 +209,13 @@ static void learn_space(struct kernel_sgd *sgd, const struct lesson *lesson, str
     embedding_learn(&sgd->embedding, &sgd->dictionary, work->per_centre, work);
 }
 
-static void add_centre(struct kernel_sgd *sgd, const double *steps, struct workspace *work)
+static void add_centre(struct kernel_sgd *sgd, const double *steps, bool grow, struct workspace *work)
 {
     struct expansion expansion = expansion_of(sgd);
     for (uint32_t output = 0, function = 0; output < expansion.outputs; output++)
         for (uint32_t head = 0; head < expansion.heads; head++)
             work->per_head[function++] = (float)(-steps[head] * work->head_slopes[head][output]);
-    expansion_add(&expansion, sgd->tuned, work);
+    expansion_add(&expansion, grow, sgd->tuned, work);
 }
 
 static void penalise(struct kernel_sgd *sgd, const double *steps, double penalty,
@@ -244,18 +246,23 @@ static void scale_heads(struct kernel_sgd *sgd, double factor, const struct simd
         expansion_mix(&expansion, head, factor, head, 0, simd);
 }
 
-/* Once errors are far smaller than they were, as when a dead sensor wakes, much of what the centres
+/* If errors become far smaller soon after a feature has come to life, much of what the centres
  * hold is old noise, and steps that were set by the old errors are too short to undo it. */
 static void outgrow_errors(struct kernel_sgd *sgd, double slope, const struct simd *simd)
 {
     double rate = 1 / ++sgd->power.count;
     sgd->power.remembered += (square(slope) - sgd->power.remembered) * rate;
     sgd->power.recent += (square(slope) + 1e-8 - sgd->power.recent) * greater(rate, TUNE(prate, 0.02));
-    if (sgd->power.remembered <= TUNE(pfall, 4) * sgd->power.recent)
+    if (sgd->power.count > sgd->power.alert_until || sgd->power.remembered <= TUNE(pfall, 4) * sgd->power.recent)
         return;
     sgd->power.remembered /= 2;
     refresh(&sgd->learner, 0.5);
     scale_heads(sgd, TUNE(pshrink, 0.6), simd);
+}
+
+static void expect_improvement(struct kernel_sgd *sgd)
+{
+    sgd->power.alert_until = sgd->power.count + lesser(TUNE(alert, 2) * sgd->power.count, 2000);
 }
 
 static void keep_up(struct kernel_sgd *sgd, uint64_t age, struct workspace *work)
@@ -271,6 +278,17 @@ static void keep_up(struct kernel_sgd *sgd, uint64_t age, struct workspace *work
     expansion_weigh(&expansion, work);
 }
 
+/* A young model has little to store, so it takes up its budget as samples come: the sooner, the
+ * more dimensions and outputs it has. */
+static uint32_t centres_allowed(const struct kernel_sgd *sgd, uint64_t samples)
+{
+    uint32_t budget = sgd->learner.options->budget;
+    if (!sgd->learnt || !sgd->tuned)
+        return budget;
+    double wanted = TUNE(grow0, 128) + (double)samples * sgd->learner.outputs * sgd->embedding.dimensions / TUNE(grow, 200);
+    return (uint32_t)lesser(budget, CENTRE_BLOCK * (double)(uint64_t)(wanted / CENTRE_BLOCK));
+}
+
 static bool update(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error)
 {
@@ -283,25 +301,28 @@ static bool update(struct learner *learner, const struct row *row, const struct 
     if (!(square(steepest * greater(steps[0], 1)) <= DIVERGENCE))
         return FAIL_DIVERGED(error);
     struct trend_shape shape = shape_of(sgd);
-    bool growing = sgd->dictionary.count < options->budget;
+    bool growing = sgd->dictionary.count < centres_allowed(sgd, lesson->number);
     shape.dimensions = sgd->learnt ? embedding_room(&sgd->embedding, row) : 0;
     if ((growing || shape.dimensions > sgd->embedding.dimensions) &&
         !reserve_for(sgd, shape, sgd->dictionary.count + growing))
         return FAIL_MEMORY(error);
 
-    blend_learn(&sgd->blend, learner->outputs, lesson, work);
+    bool unanimous = options->task == TASK_CLASSIFY && lesson->served == work->opinions && steepest < TUNE(unan, 0.005);
+    blend_learn(&sgd->blend, learner->outputs, lesson, !unanimous, work);
     if (sgd->tuned && !lesson->replayed && options->task == TASK_REGRESS && options->loss == LOSS_SQUARED)
         outgrow_errors(sgd, work->slopes[0], work->simd);
     learn_common(sgd, row, lesson, steps[0], work);
-    if (sgd->learnt)
+    /* A small slope teaches little, and a sample that is already well predicted is not worth a centre. */
+    double usual = !sgd->tuned ? 0 : options->task == TASK_CLASSIFY ? 1 : options->loss == LOSS_SQUARED ? lesson->typical_error : 0;
+    bool cls = options->task == TASK_CLASSIFY;
+    if (sgd->learnt && steepest > usual * (cls ? TUNE(sgatec, 0) : TUNE(sgate, 1.3)) * lesser(1, lesson->age / TUNE(sage, 1000.)))
         learn_space(sgd, lesson, work);
-    if (sgd->learnt && !lesson->replayed)
-        embedding_seat(&sgd->embedding, &sgd->dictionary, row, work);
+    if (sgd->learnt && !lesson->replayed && embedding_seat(&sgd->embedding, &sgd->dictionary, row, work))
+        expect_improvement(sgd);
     if (penalty > 0)
         penalise(sgd, steps, penalty, work->simd);
-    /* A sample that is already classified with confidence is not worth a centre. */
-    if (steepest > (sgd->tuned && options->task == TASK_CLASSIFY ? TUNE(gate, 0.04) : 0))
-        add_centre(sgd, steps, work);
+    if (steepest > usual * (cls ? TUNE(gate, 0.04) : TUNE(rgate, 0.6)))
+        add_centre(sgd, steps, growing, work);
     if (lesson->number % UPKEEP_EVERY == 0 && !lesson->replayed)
         keep_up(sgd, lesson->age, work);
     return true;
@@ -311,9 +332,11 @@ static bool update(struct learner *learner, const struct row *row, const struct 
  * life may explain what was taken for noise. */
 static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
-    if (change.restarted && ((struct kernel_sgd *)learner)->learnt &&
-        embedding_has(&((struct kernel_sgd *)learner)->embedding, slot))
-        refresh(learner, TUNE(fkeep, 0.2));
+    struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
+    if (!change.restarted || !sgd->learnt || !embedding_has(&sgd->embedding, slot))
+        return;
+    refresh(learner, TUNE(fkeep, 0.2));
+    expect_improvement(sgd);
 }
 
 static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)

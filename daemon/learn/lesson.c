@@ -115,25 +115,26 @@ static bool is_outdated(const struct model *model, const struct memory *memory)
     return farthest > SCALER_BOUND;
 }
 
-/* A young kernel model rehearses as much as it learns anew, and then ever more seldom. */
-static uint32_t rehearsals(struct model *model)
+/* A young kernel model rehearses as much as it learns anew, and then ever more seldom. Late labels
+ * leave its quick heads little to go on, so then the past matters more. */
+static uint32_t rehearsals(struct model *model, bool late)
 {
     if (model->options.replay > 0)
         return model->options.replay;
     if (!options_self_tuning(&model->options) || model->reservoir.count < 20)
         return 0;
-    model->state.rehearsals_due += lesser(TUNE(replay, 1), TUNE(ryoung, 4000) / (double)(model->state.steps + 1));
+    model->state.rehearsals_due += (late ? TUNE(rlate, 4) : 1) * lesser(TUNE(replay, 0.5), TUNE(ryoung, 1500) / (double)(model->state.steps + 1));
     uint32_t due = (uint32_t)model->state.rehearsals_due;
     model->state.rehearsals_due -= due;
     return due;
 }
 
-static void rehearse(struct model *model, struct memory fresh, struct workspace *work)
+static void rehearse(struct model *model, struct memory fresh, bool late, struct workspace *work)
 {
     if (model->options.replay > 0)
         fresh.norm = work->simd->norm(fresh.row.count, work->z) + model->options.bias;
     reservoir_offer(&model->reservoir, &fresh, model_memory(model));
-    for (uint32_t left = rehearsals(model); left > 0; left--) {
+    for (uint32_t left = rehearsals(model, late); left > 0; left--) {
         const struct memory *memory = reservoir_draw(&model->reservoir, model->learner->features);
         if (!memory)
             return;
@@ -152,7 +153,7 @@ static void rehearse(struct model *model, struct memory fresh, struct workspace 
     }
 }
 
-/* A late prediction is judged in the units of its time, and not at all if classes came since. */
+/* A late prediction is judged in the units of its time. */
 static void add_served(const struct model *model, const struct served *served, double label,
                        struct lesson *lesson, const struct workspace *work)
 {
@@ -161,7 +162,7 @@ static void add_served(const struct model *model, const struct served *served, d
     lesson->served_target = lesson->target;
     if (served->opinions == work->opinions)
         return;
-    if (then->classes != model->classes.count)
+    if (!model_resembles(model, then))
         lesson->served = NULL;
     lesson->served_target = bounded(model, (label - then->centre) * then->inverse, served->scores[0],
                                     lesson->typical_error);
@@ -187,7 +188,7 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
     if (!model->learner->class->update(model->learner, row, &lesson, work, error))
         return false;
     if (model_memory(model) > 0)
-        rehearse(model, (struct memory){*row, label, lesson.weight, .norm = 1}, work);
+        rehearse(model, (struct memory){*row, label, lesson.weight, .norm = 0}, served->opinions != work->opinions, work);
     model->state.steps++;
     model->state.age++;
     return true;

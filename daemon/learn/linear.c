@@ -82,7 +82,7 @@ static struct output first_steps(const struct options *options)
     bool logistic = options->loss == LOSS_LOGISTIC;
     double step = logistic ? TUNE(l0, 1.5) : TUNE(s0, 0.15);
     return (struct output){
-        .weights_tuner.step = options->rule == RULE_KACZMARZ ? TUNE(k0, 0.5) : step,
+        .weights_tuner.step = options->rule == RULE_KACZMARZ ? TUNE(k0, 0.3) : step,
         .bias_tuner.step = logistic ? TUNE(lb0, 0.5) : TUNE(b0, 0.2),
     };
 }
@@ -210,7 +210,7 @@ static struct stride stride_for(struct linear *linear, const struct row *row,
     *mean += rate * (lesser(stride.norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean);
     stride.norm = *mean;
     if (linear->learner.options->replay == 0) /* relax with age, so that the tuner has less to do */
-        stride.norm *= sqrt(1 + lesser((double)lesson->age, 4096) / (TUNE(kage, 4) * (row->count + 1)));
+        stride.norm *= sqrt(1 + lesser((double)lesson->age, 4096) / (TUNE(kage, 4) * (lesser(*mean, linear->learner.features) + 1)));
     return stride;
 }
 
@@ -234,6 +234,8 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     /* Never past the label. When that binds, a longer step would make no difference. */
     double move = step * stride.reach + bias_step;
     bool capped = move > stride.room;
+    if (move > 16 * stride.room * greater(lesson->weight, 1)) /* so far off that it starves the bias */
+        output->weights_tuner.step /= 2;
     if (capped) {
         step *= stride.room / move;
         bias_step *= stride.room / move;
@@ -259,7 +261,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
 static void adjust_steps(struct linear *linear)
 {
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
-        tuner_adjust(&output_at(linear, output)->weights_tuner, TUNE(wmin, 1e-4),
+        tuner_adjust(&output_at(linear, output)->weights_tuner, linear->learner.options->scale ? 1e-4 : 1e-30,
                      linear->learner.options->replay > 0 ? 1.5 : TUNE(wmax, 100));
         tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-3), TUNE(bmax, 4));
     }

@@ -114,10 +114,16 @@ static inline double model_label_scale(const struct model *model)
     return model_label_inverse(model) > 0 ? 1 / model_label_inverse(model) : 0;
 }
 
+/* Whether the model is still enough like the one that made a prediction to be tuned by it. */
+static inline bool model_resembles(const struct model *model, const struct prediction *then)
+{
+    return then->classes == model->classes.count && model->state.steps <= 2 * then->steps;
+}
+
 /* How many past rows it keeps: a linear model for replay, a kernel to rehearse and to explain. */
 static inline uint32_t model_memory(const struct model *model)
 {
     if (model_is_linear(model))
         return model->options.replay > 0 ? model->options.budget : 0;
-    return TUNE(rwin, 2) * model->options.budget;
+    return TUNE(rwin, 4) * model->options.budget;
 }

@@ -24,7 +24,7 @@ static void add_kernel(const struct options *options, enum kernel kernel,
                        struct workspace *work)
 {
     const struct simd *simd = work->simd;
-    float inverse = inverse_width(options, kernel, centres->rows), *scratch = work->kernel_slopes;
+    float inverse = inverse_width(options, kernel, centres->rows), *scratch = work->kernel_terms;
     switch (kernel) {
     case KERNEL_GAUSSIAN:
         simd->distances(centres, point, scratch);

@@ -51,6 +51,7 @@ void model_interpret(const struct model *model, struct prediction *prediction,
 {
     *prediction = (struct prediction){
         .classes = model->classes.count,
+        .steps = model->state.steps,
         .centre = model_label_centre(model),
         .inverse = model_label_inverse(model),
         .sharpness = model->state.calibration.sharpness,
@@ -74,11 +75,9 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
     if (!model_scores_within(model, square(LIMIT_FEATURE_MAGNITUDE), work))
         return FAIL_DIVERGED(error);
     model_interpret(model, prediction, work);
-    if (!sample->detailed)
-        return true;
-    prediction->detailed = true;
-    novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
-    if (model->options.task == TASK_REGRESS)
+    if (sample->details & DETAIL_NOVELTY)
+        novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
+    if (sample->details & DETAIL_INTERVAL && model->options.task == TASK_REGRESS)
         interval_predict(&model->interval, model->options.coverage, &sample->row, prediction, work);
     return true;
 }

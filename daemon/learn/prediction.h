@@ -7,13 +7,13 @@ struct prediction {
     double value;   /* for regression */
     uint32_t class; /* for classification; NO_NAME while no class is known */
     uint32_t classes;
+    uint64_t steps; /* that the model had taken */
 
-    /* These take extra work, and are there only if `detailed`. */
+    /* These are there only if the sample asked for such details. */
     double low, high;
     double spread, shape; /* the expected size of the error, and the row's own factor in it */
     double strangeness;   /* see novelty.h */
     double novelty;
-    uint64_t detailed;
 
     /* How scores were turned into the above. */
     double centre, inverse, sharpness;

@@ -28,14 +28,23 @@ static uint32_t *slots_of(const struct row *row)
     return (uint32_t *)(row->values + round_up(row->count, ROW_PADDING));
 }
 
+static size_t bytes_for(uint32_t count, bool has_slots)
+{
+    return round_up(count + !count, ROW_PADDING) * (sizeof(double) + has_slots * sizeof(uint32_t));
+}
+
+/* Keeps the row's allocation if it is the right size, and on failure, the row itself. */
 static bool allocate_row(struct row *row, uint32_t count, bool has_slots)
 {
-    uint32_t padded = round_up(count, ROW_PADDING);
-    size_t size = padded * (sizeof(double) + has_slots * sizeof(uint32_t)) + VECTOR_BYTES;
-    *row = (struct row){.count = count, .values = aligned_alloc(VECTOR_BYTES, size)};
-    if (!row->values)
-        return false;
-    for (uint32_t i = count; i < padded; i++)
+    double *values = row->values;
+    if (!values || bytes_for(count, has_slots) != bytes_for(row->count, row->slots)) {
+        values = aligned_alloc(VECTOR_BYTES, bytes_for(count, has_slots));
+        if (!values)
+            return false;
+        free(row->values);
+    }
+    *row = (struct row){.count = count, .values = values};
+    for (uint32_t i = count; i < round_up(count, ROW_PADDING); i++)
         row->values[i] = NAN;
     row->slots = has_slots ? slots_of(row) : NULL;
     return true;
@@ -78,16 +87,16 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
                 LIMIT_REPLAY_VALUES)
             return;
     }
-    struct memory copy = *memory;
-    if (!reserve(reservoir, index + 1) || !copy_row(&copy.row, &memory->row))
+    if (!reserve(reservoir, index + 1))
         return;
-    reservoir->values += copy.row.count;
-    reservoir->values -= memory_at(reservoir, index)->row.count;
-    bool same_norm = index < reservoir->count && memory_at(reservoir, index)->norm == copy.norm;
-    free(memory_at(reservoir, index)->row.values);
-    *memory_at(reservoir, index) = copy;
+    struct memory *place = memory_at(reservoir, index);
+    uint32_t replaced = place->row.count;
+    if (!copy_row(&place->row, &memory->row))
+        return;
+    reservoir->values = reservoir->values - replaced + place->row.count;
+    *place = (struct memory){place->row, memory->label, memory->weight, memory->norm};
     reservoir->count += index == reservoir->count;
-    if (!same_norm)
+    if (reservoir->weighted)
         add_up_from(reservoir, index);
 }
 
@@ -104,8 +113,11 @@ const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t featur
 {
     if (reservoir->count == 0)
         return NULL;
+    double fraction = random_fraction(&reservoir->random);
+    if (!reservoir->weighted)
+        return reservoir_get(reservoir, (uint32_t)(fraction * reservoir->count), features);
     const double *totals = grid_doubles(&reservoir->totals, 0);
-    double mark = random_fraction(&reservoir->random) * totals[reservoir->count - 1];
+    double mark = fraction * totals[reservoir->count - 1];
     uint32_t first = 0;
     for (uint32_t span = reservoir->count; span > 1; span -= span / 2)
         first += totals[first + span / 2 - 1] <= mark ? span / 2 : 0;

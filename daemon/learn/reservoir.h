@@ -1,4 +1,4 @@
-/* A bounded sample of past rows, drawn in proportion to their squared norms. */
+/* A bounded sample of past rows, drawn evenly or, if `weighted`, by their squared norms. */
 #pragma once
 
 #include "daemon/learn/grid.h"
@@ -11,6 +11,7 @@ struct memory {
 };
 
 struct reservoir {
+    bool weighted;
     struct grid memories; /* one row of struct memory */
     struct grid totals;   /* one row: the running sum of their norms */
     uint32_t count;

@@ -5,6 +5,9 @@
 
 #include <msgpack.h>
 
+/* The parts of a prediction that take extra work. */
+enum detail { DETAIL_INTERVAL = 1, DETAIL_NOVELTY = 2, DETAIL_ALL = 3 };
+
 struct sample {
     const msgpack_object *x; /* a map or an array; with `packed`, the columns' count or names */
     const char *packed;      /* little-endian float32, one for each column */
@@ -12,7 +15,7 @@ struct sample {
     double weight;
     int64_t time;          /* of the call, in milliseconds since 1970 */
     const double *history; /* the labels before it; NULL for the model's latest */
-    bool detailed;         /* an interval, novelty and surprise are wanted */
+    unsigned details; /* those wanted; with any, also the surprise */
 
     double surprise; /* how unexpected its label was */
     struct row row;

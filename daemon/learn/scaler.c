@@ -173,7 +173,7 @@ bool scaler_review(struct scaler *scaler, uint32_t slot, double value, struct re
     scaling->mean[slot] = history->all.mean;
     scaling->bound[slot] = SCALER_BOUND * scale;
     /* A scale that rests on a few values may be far too small. */
-    scaling->reach[slot] = lesser(TUNE(reach0, 2) + count * TUNE(reach1, 0.5), scaler->farthest);
+    scaling->reach[slot] = lesser(TUNE(reach0, 1.5) + count * TUNE(reach1, 0.5), scaler->farthest);
     return bring_into_force(scaler, slot, scale, change);
 }
 

@@ -5,14 +5,14 @@
 #include "daemon/learn/tune.h"
 #include "proto/value.h"
 
-/* Intervals and novelty would cost a linear model as much as learning does, so past this many
- * samples they learn from a random eighth. */
-enum { CLOSELY_WATCHED = 1 << 16 };
-
-static bool is_watched(const struct model *model)
+/* Novelty and intervals can cost as much as learning does, so in time they learn from only a random
+ * eighth of the samples. Intervals must follow the errors closely, so they wait much longer. */
+static unsigned details_watched(const struct model *model, bool late)
 {
-    uint64_t seed = model->state.steps;
-    return model->state.age < CLOSELY_WATCHED || random_bits(&seed) % 8 == 0;
+    uint64_t age = model->state.age, seed = model->state.steps;
+    if (age < 512 || late || random_bits(&seed) % 8 == 0)
+        return DETAIL_ALL;
+    return age < 1 << 16 ? DETAIL_INTERVAL : 0;
 }
 
 static bool read_class(const struct model *model, const msgpack_object *given, double *label,
@@ -64,14 +64,13 @@ static bool diverges(const struct model *model, double label, const struct works
                             model, options->loss == LOSS_SQUARED ? 1e11 * size : DIVERGENCE, work);
 }
 
-static void watch_for_drift(struct model *model, double error, double negligible, int64_t time)
+static void watch_for_drift(struct model *model, double error, double negligible)
 {
     struct drift *drift = &model->state.drift;
     struct drift_event *event = drift_observe(drift, error, negligible);
     if (!event)
         return;
     event->seen = model->state.seen + 1;
-    event->time = time;
 
     /* The worse the model has become, the less its past is worth. But on a stream that is always
      * changing, the past tends to come back. */
@@ -89,11 +88,11 @@ static void judge_class(struct model *model, struct sample *sample, const struct
         calibration_apply(then->sharpness, served->scores, then->classes, work->probabilities);
     double probability = class < then->classes ? work->probabilities[class] : 0;
     score_classification(&model->score, then->class, probability, class);
-    if (options_self_tuning(&model->options))
+    if (options_self_tuning(&model->options) && model_resembles(model, then))
         calibration_learn(&model->state.calibration, then, served->scores, work->probabilities, class);
-    if (sample->detailed)
+    if (sample->details)
         sample->surprise = 0 - log10(greater(probability, 1e-6));
-    watch_for_drift(model, 1 - probability, 0.05, sample->time);
+    watch_for_drift(model, 1 - probability, 0.05);
 }
 
 static void judge_number(struct model *model, struct sample *sample, const struct served *served,
@@ -102,7 +101,7 @@ static void judge_number(struct model *model, struct sample *sample, const struc
     const struct prediction *then = &served->prediction;
     double size = fabs(label - then->value), *typical = &model->state.typical_error;
     score_regression(&model->score, then->value, label);
-    if (sample->detailed)
+    if (sample->details)
         sample->surprise = interval_surprise(then, label);
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
         return;
@@ -115,7 +114,7 @@ static void judge_number(struct model *model, struct sample *sample, const struc
     /* A quick learner hides a change within a few rows, so its steadiest part is watched. */
     double scale = model_label_scale(model);
     double steady = model_label_centre(model) + scale * work->steady_score;
-    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.01 * scale : 0, sample->time);
+    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.01 * scale : 0);
 }
 
 static void remember(struct model *model, double label)
@@ -127,8 +126,7 @@ static void remember(struct model *model, double label)
 
 /* Follows model_predict, which gave `fresh`. */
 static bool teach(struct model *model, struct sample *sample, double label,
-                  const struct prediction *fresh, const struct served *served, bool watched,
-                  struct workspace *work, struct error *error)
+                  const struct prediction *fresh, const struct served *served, unsigned watched, struct workspace *work, struct error *error)
 {
     bool classify = model->options.task == TASK_CLASSIFY;
     bool new_class = classify && label == model->classes.count;
@@ -139,12 +137,10 @@ static bool teach(struct model *model, struct sample *sample, double label,
     if (grows && !model_admit(model, sample, new_class, work, error))
         return false;
 
-    if (watched && model->state.steps > 0) {
+    if (watched & DETAIL_NOVELTY && model->state.steps > 0)
         novelty_learn(&model->novelty, features, fresh, work);
-        if (!classify)
-            interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
-                           &served->prediction, label, work);
-    }
+    if (watched & DETAIL_INTERVAL && model->state.steps > 0 && !classify)
+        interval_learn(&model->interval, model->options.coverage, &sample->row, fresh, &served->prediction, label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else
@@ -161,12 +157,12 @@ static bool learn(struct model *model, struct sample *sample, const struct serve
                   struct served *now, struct workspace *work, struct error *error)
 {
     double label;
-    bool asked = sample->detailed, watched = late || is_watched(model);
-    sample->detailed |= watched;
+    unsigned asked = sample->details, watched = details_watched(model, late);
+    sample->details |= watched;
     sample->surprise = 0;
     bool good = read_label(model, sample, &label, error) &&
                 model_predict(model, sample, &now->prediction, work, error);
-    sample->detailed = asked;
+    sample->details = asked;
     now->scores = work->scores;
     now->opinions = work->opinions;
     if (good && sample->weight > 0)

@@ -59,7 +59,7 @@ void trend_learn(struct trend *trend, struct trend_shape shape, const struct row
     curves.step *= (float)lesser(1, TUNE(wide, 4) / sqrt(shape.dimensions + 1));
     for (uint32_t output = 0; output < shape.outputs; output++) {
         linear.slope = curves.slope = (float)work->slopes[output];
-        if (fabsf(linear.slope) < (classify ? TUNE(tgate, 1e-3f) : 1e-9f))
+        if (fabsf(linear.slope) < (classify ? TUNE(tgate, 0.01f) : 1e-9f))
             continue;
         work->simd->adagrad(row, grid_floats(&trend->linear, 2 * output),
                             grid_floats(&trend->linear, 2 * output + 1), work->squashed, linear);

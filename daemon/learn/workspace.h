@@ -48,7 +48,7 @@ struct workspace {
     /* By centre. */
     ALIGNED float distances[CENTRE_ROOM];
     ALIGNED float similarity[CENTRE_ROOM];
-    ALIGNED float kernel_slopes[CENTRE_ROOM];
+    ALIGNED float kernel_terms[CENTRE_ROOM];
     ALIGNED float per_centre[CENTRE_ROOM];
 
     /* By output, or by head and output. */

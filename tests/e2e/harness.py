@@ -223,6 +223,9 @@ MODELS = {
     "replay": dict(task="regress", rule="kaczmarz", replay=3, budget=32),
     "bregman": dict(task="regress", rule="bregman"),
     "bregman-classes": dict(task="classify", rule="bregman"),
+    "history": dict(task="regress", history=3, budget=48),
+    "history-classes": dict(task="classify", kernel="linear", history=2),
+    "quantiles": dict(task="regress", loss="quantile", quantiles=[0.1, 0.5, 0.9], budget=48),
     "sparse": dict(task="regress", rule="bregman", sparse=True),
     "sparse-sgd": dict(task="classify", sparse=True, budget=48),
 }

@@ -117,6 +117,18 @@ static void pipeline(struct learnd_link *link)
     CHECK_FAILS(learnd_receive(link, &reply, &error), "bad_request");
 }
 
+static void late(struct learnd_link *link)
+{
+    struct learnd_field row = {"a", learnd_number(1)};
+    struct learnd_prediction prediction;
+    CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+    CHECK(learnd_predict_for(link, "m", "order 1", &row, 1, &prediction, &error));
+    CHECK_FAILS(learnd_label(link, "m", "order 1", learnd_text("many"), &error), "bad_label");
+    CHECK(learnd_label(link, "m", "order 1", learnd_number(7), &error));
+    CHECK_FAILS(learnd_label(link, "m", "order 1", learnd_number(7), &error), "unknown_id");
+    CHECK(learnd_predict(link, "m", &row, 1, &prediction, &error) && prediction.y.number == 7);
+}
+
 static void misuse(struct learnd_link *link)
 {
     CHECK_FAILS(learnd_call(link, &error), "bad_request");
@@ -153,7 +165,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(struct learnd_link *link);
     } scenarios[] = {{"classes", classes}, {"packed", packed}, {"pipeline", pipeline},
-                     {"misuse", misuse},   {"ping", ping},     {"flood", flood}};
+                     {"late", late}, {"misuse", misuse},   {"ping", ping},     {"flood", flood}};
     CHECK(argc == 4);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)

@@ -43,7 +43,7 @@ def test_the_error_falls_and_the_answer_survives(tmp_path):
     table = re.findall(r"^ +\d+ +([\d.]+) +([\d.]+) +([\d.]+) ", output, re.MULTILINE)
     mean, last_value, model = map(float, table[-1])
     assert len(table) == 7 and model < min(mean, last_value, float(table[0][2])) / 5
-    before, after = re.findall(r"([\d.]+)  \(90% interval", output)
+    before, after = re.findall(r"([\d.]+)  \(interval", output)
     truth = float(re.search(r"simulation says ([\d.]+)", output)[1])
     assert before == after and float(before) == pytest.approx(truth, rel=0.05)
     assert len(set(re.findall(r"as process (\d+)", output))) == 2

@@ -1,7 +1,5 @@
 """Drift events, recovery after them, and the scores for unusual rows and labels."""
 
-import time
-
 import numpy as np
 import pytest
 from harness import SANITIZED, floats
@@ -34,7 +32,6 @@ def test_one_change_gives_one_event(daemon, client, rule, change):
     (event,) = drift["events"]
     assert CHANGE < event["seen"] < CHANGE + 100
     assert event["error_after"] > 2 * event["error_before"]
-    assert event["time"] == pytest.approx(time.time(), abs=600)
     assert daemon.log().count(f"'{pupil.name}': drift at sample {event['seen']}") == 1
 
 

@@ -11,7 +11,7 @@ import time
 import pytest
 from harness import BUILD, PATIENCE, Daemon
 
-COMMANDS = "learn predict status weights create list drop ping".split()
+COMMANDS = "learn predict label explain status weights create list drop ping".split()
 
 
 class Learnctl:
@@ -399,6 +399,36 @@ def test_predicting_from_unknown_features_warns(ctl):
     for operand in "A=1", ctl.file("A,B\n1,2\n3,4\n"):
         ctl("predict", "m", operand)
         assert ctl.errors.count("'A' has no effect") == 1
+
+
+def test_a_row_is_predicted_now_and_labelled_later(ctl):
+    ctl("learn", "m", ctl.file(table(100)), "--target", "y")
+    for name in "7", "007":
+        ctl("predict", "m", "a=1", "b=2", "--id", name)
+    assert "Rows awaiting a label: 2" in ctl("status", "m")
+    assert "must be a number" in ctl.fail("label", "m", "id=007", "y=high")
+    assert "101 samples" in ctl("label", "m", "id=007", "y=-1.5")
+    assert "no row awaits" in ctl.fail("label", "m", "id=007", "y=1")
+    assert ctl.json("label", "m", "id=7", "y=1")["seen"] == 102
+    assert "one row" in ctl.fail("predict", "m", "data.csv", "--id", "1", status=2)
+
+
+def test_explain_ranks_the_features_and_splits_a_prediction(ctl):
+    ctl("learn", "m", ctl.file(table(2000)), "--target", "y")
+    ranking = [line.split() for line in ctl("explain", "m").splitlines()[2:]]
+    assert [line[0] for line in ranking] == ["b", "a", "colour"]
+    assert sum(float(line[1].rstrip("%")) for line in ranking) == pytest.approx(100, abs=0.2)
+    lines = ctl("explain", "m", "a=3", "b=9").splitlines()[2:]
+    shares = {line.split()[0]: float(line.split()[1]) for line in lines}
+    assert shares == pytest.approx({"b": -13.5, "a": 6}, abs=1.5)
+
+
+def test_quantiles_get_columns_of_their_own(ctl):
+    ctl("create", "m", "task=regress", "loss=quantile", "quantiles=0.1,0.9")
+    ctl("learn", "m", ctl.file(table(500)), "--target", "y")
+    header, good, bad = ctl("predict", "m", ctl.file("a,b\n1,2\n1\n")).splitlines()
+    assert header == "prediction,low,high,q0.1,q0.9" and bad == ",,,,"
+    assert float(good.split(",")[3]) < float(good.split(",")[4])
 
 
 def test_output_that_cannot_be_written_is_a_failure(ctl):

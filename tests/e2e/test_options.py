@@ -32,7 +32,11 @@ BAD = [
     (dict(threshold=-1, rule="bregman"), "threshold"),
     (dict(width=0, kernel="gaussian"), "width"),
     (dict(degree=0, kernel="polynomial"), "degree"),
-    (dict(quantile=1, loss="quantile"), "quantile"),
+    (dict(quantiles=1, loss="quantile"), "quantiles"),
+    (dict(quantiles=[0.9, 0.1], loss="quantile"), "rising"),
+    (dict(coverage=1), "coverage"),
+    (dict(history=-1), "history"),
+    (dict(max_pending=0), "max_pending"),
     (dict(scale=1), "true or false"),
     (dict(budget=9, rule="bregman"), "budget has no effect"),
     (dict(step_decay=0.5), "step_decay has no effect"),
@@ -43,7 +47,7 @@ BAD = [
     (dict(degree=3, kernel="gaussian"), "degree has no effect"),
     (dict(delta=2), "delta has no effect"),
     (dict(epsilon=2), "epsilon has no effect"),
-    (dict(quantile=0.9), "quantile has no effect"),
+    (dict(quantiles=0.9), "quantiles has no effect"),
 ]
 
 GOOD = [
@@ -58,7 +62,7 @@ GOOD = [
     dict(kernel="additive", step=0.5, step_decay=0.5, penalty=0.01, penalty_decay=0.25),
     dict(loss="huber", delta=2),
     dict(loss="epsilon", epsilon=0),
-    dict(loss="quantile", quantile=0.9),
+    dict(loss="quantile", quantiles=[0.1, 0.9]),
     dict(task="classify", loss="exponential"),
 ]
 

@@ -38,10 +38,10 @@ def test_replies_of_a_regression(client):
     assert (learnt["learned"], learnt["seen"], len(learnt["predictions"])) == (2, 3, 2)
 
     one = client.call("predict", model="m", x={"a": 2})
-    assert set(one) == {"y", "interval", "seen"}
+    assert set(one) == {"y", "interval", "novelty", "seen"}
     assert one["interval"][0] <= one["y"] <= one["interval"][1]
     many = client.call("predict", model="m", rows=[{"a": 2}] * 2)
-    assert many == {"y": [one["y"]] * 2, "interval": [one["interval"]] * 2, "seen": 3}
+    assert many == {key: [value] * 2 for key, value in one.items()} | {"seen": 3}
 
     status = client.call("status", model="m")
     assert status.items() >= dict(seen=3, options=options, features=1, overflow=0).items()
@@ -55,7 +55,7 @@ def test_replies_of_a_classification(client):
     client.call("create", model="m", task="classify", rule="bregman")
     client.call("learn", model="m", rows=[[1], [2]], labels=["yes", "no"])
     one = client.call("predict", model="m", x=[1])
-    assert set(one) == {"y", "probabilities", "seen"}
+    assert set(one) == {"y", "probabilities", "novelty", "seen"}
     assert set(one["probabilities"]) == {"yes", "no"}
     assert sum(one["probabilities"].values()) == pytest.approx(1)
     assert one["probabilities"][one["y"]] >= 0.5

@@ -116,7 +116,7 @@ TEST(regression_losses)
 {
     static const char *const losses[] = {"huber",    "huber delta=0.2",
                                          "epsilon",  "epsilon epsilon=0.3",
-                                         "quantile", "quantile quantile=0.8"};
+                                         "quantile", "quantile quantiles=0.8"};
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         follow_loss(losses[i], REGRESS);
 }

@@ -153,7 +153,7 @@ static double coverage(const char *rule, double quantile)
     enum { ROWS = 4000 };
     struct problem problem = problem_of(plane, REGRESS);
     struct pupil pupil =
-        pupil_new(BEST_TARGET, "task=regress loss=quantile quantile=%g %s", quantile, rule);
+        pupil_new(BEST_TARGET, "task=regress loss=quantile quantiles=%g %s", quantile, rule);
     problem.noise = 0.5;
     teach(pupil, &problem, ROWS);
     double covered = 0;

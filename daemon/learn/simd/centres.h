@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/learn/simd/functions.h"
+#include "proto/limits.h"
 
 enum { UNROLL = 4, STRIP = UNROLL * FLOATS };
 _Static_assert(CENTRE_BLOCK % STRIP == 0, "a strip stays within the padding");
@@ -85,45 +86,58 @@ static void mix(uint32_t count, float *cells, float keep, const float *others, f
     }
 }
 
-/* The position of the least value; among equals, of the first. */
+/* The position of the least value, to nine bits. The values are not negative, so their bits sort as
+ * they do, and the lowest bits can carry the position. */
 static uint32_t smallest(uint32_t count, const float *values)
 {
-    floats lows = FLOATS_AT(values);
-    float_bits starts = {0};
-    EACH_VECTOR (j, count, FLOATS) {
-        float_bits lower = FLOATS_AT(values + j) < lows;
-        starts = (lower & (int32_t)j) | (~lower & starts);
-        lows = min_floats(lows, FLOATS_AT(values + j));
+    _Static_assert(LIMIT_BUDGET <= 1 << 14, "a position fits");
+    const int32_t position_mask = (1 << 14) - 1, largest_finite = 0x7f7fffff;
+    floats lows[UNROLL];
+    float_bits positions;
+    for (int lane = 0; lane < FLOATS; lane++)
+        positions[lane] = lane;
+    EACH_PART (part)
+        lows[part] = (floats)(largest_finite + (float_bits){0});
+    EACH_VECTOR (j, count, STRIP) {
+        EACH_PART (part) {
+            floats value = min_floats(FLOATS_AT(values + j + part * FLOATS) + 1e-30f, floats_of(1e38f));
+            lows[part] = min_floats(lows[part], (floats)(((float_bits)value & ~position_mask) | positions));
+            positions += FLOATS;
+        }
     }
-    /* The values are not negative, so their bits sort as they do. */
-    uint64_t best = UINT64_MAX;
-    for (uint32_t lane = 0; lane < FLOATS; lane++) {
-        uint64_t key = (uint64_t)((float_bits)lows)[lane] << 32 | ((uint32_t)starts[lane] + lane);
-        best = key < best ? key : best;
-    }
-    return (uint32_t)best;
+    floats low = floats_of(least_float(min_floats(min_floats(lows[0], lows[1]), min_floats(lows[2], lows[3]))));
+    return (uint32_t)(((float_bits)low)[0] & position_mask);
 }
 
-/* From squared distances r^2: exp(-r), and -dK/d(r^2), softened at r = 0. */
-static void learnt_kernel(uint32_t count, const float *squared, float *values, float *slopes)
+/* A squared distance is kept from zero, where the kernel has a corner, and from where later products
+ * would be denormal. */
+INLINE floats bounded_square(const float *squared)
 {
-    const float farthest = 20; /* keeps later products clear of denormals */
+    return min_floats(FLOATS_AT(squared) + 1e-12f, floats_of(400));
+}
+
+/* From squared distances r^2, exp(-r). */
+static void learnt_kernel(uint32_t count, const float *squared, float *values)
+{
     EACH_VECTOR (j, count, FLOATS) {
-        floats r = min_floats(sqrt_floats(FLOATS_AT(squared + j)), floats_of(farthest));
-        floats kernel = exp_floats(-r);
-        FLOATS_AT(values + j) = kernel;
-        FLOATS_AT(slopes + j) = 0.5f * kernel / (r + 0.02f);
+        floats r2 = bounded_square(squared + j);
+        FLOATS_AT(values + j) = rough_exp_floats(-r2 * rsqrt_floats(r2));
     }
 }
 
-/* For each dimension, the sums over centres of pull * slope * gap and pull * slope * gap^2, where
- * the gap is from the centre to the point. Uses up `pulls`. */
-static void pull(const struct panel *centres, const float *point, float *pulls, const float *slopes,
-                 float *firsts, float *seconds)
+/* Multiplies each pull by the learnt kernel's -dK/d(r^2), softened at r = 0. */
+static void learnt_slopes(uint32_t count, const float *squared, const float *values, float *pulls)
+{
+    EACH_VECTOR (j, count, FLOATS)
+        FLOATS_AT(pulls + j) *= 0.5f * FLOATS_AT(values + j) * rsqrt_floats(bounded_square(squared + j) + 1e-3f);
+}
+
+/* For each dimension, the sums over centres of pull * gap and pull * gap^2, where the gap is from
+ * the centre to the point. */
+static void pull(const struct panel *centres, const float *point, const float *pulls, float *firsts,
+                 float *seconds)
 {
     const struct panel c = *centres;
-    EACH_VECTOR (j, c.columns, FLOATS)
-        FLOATS_AT(pulls + j) *= FLOATS_AT(slopes + j);
     for (size_t i = 0; i < c.rows; i++) {
         floats first[UNROLL] = {0}, second[UNROLL] = {0};
         EACH_VECTOR (j, c.columns, STRIP) {

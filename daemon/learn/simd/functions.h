@@ -8,17 +8,37 @@ enum { MANTISSA_BITS = 23, ONE_BITS = 127 << MANTISSA_BITS };
 
 #define LN_2 0.69314718f
 
+/* Splits 2^t into 2^whole, which `scale_by` applies, and a fraction within a half of zero. */
+INLINE floats fraction_of(floats t, float_bits *whole)
+{
+    const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
+    floats shifted = t + rounder;
+    *whole = (float_bits)shifted - (float_bits)floats_of(rounder);
+    return t - (shifted - rounder);
+}
+
+INLINE floats scale_by(floats x, float_bits whole)
+{
+    return (floats)((float_bits)x + whole * (1 << MANTISSA_BITS));
+}
+
 /* Relative error under 1e-6 for |x| < 16. The argument is kept where the result is finite and
  * normal. */
 INLINE floats exp_floats(floats x)
 {
-    const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
-    floats t = clip_floats(x * (1 / LN_2), 125), shifted = t + rounder;
-    floats r = (t - (shifted - rounder)) * LN_2;
+    float_bits whole;
+    floats r = fraction_of(clip_floats(x * (1 / LN_2), 125), &whole) * LN_2;
     floats series = 1.f / 120 + r * (1.f / 720);
     series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * series))));
-    float_bits power = (float_bits)shifted - (float_bits)floats_of(rounder);
-    return (floats)((float_bits)series + power * (1 << MANTISSA_BITS));
+    return scale_by(series, whole);
+}
+
+/* Within 1e-4, for |x| < 80. */
+INLINE floats rough_exp_floats(floats x)
+{
+    float_bits whole;
+    floats f = fraction_of(x * (1 / LN_2), &whole);
+    return scale_by(0.99992807f + f * (0.69326099f + f * (0.24261112f + f * 0.05517167f)), whole);
 }
 
 /* For x >= 1, by 2 atanh((m - 1) / (m + 1)) on the mantissa m. */
@@ -42,4 +62,15 @@ INLINE floats rough_rsqrt_floats(floats x)
 {
     floats guess = (floats)(0x5f3759df - ((float_bits)x >> 1));
     return guess * (1.5f - 0.5f * x * guess * guess);
+}
+
+/* Within 1e-4, at a fraction of a square root's cost. */
+INLINE floats rsqrt_floats(floats x)
+{
+#if defined(TARGET_avx512)
+    return _mm512_rsqrt14_ps(x);
+#else
+    floats guess = rough_rsqrt_floats(x);
+    return guess * (1.5f - 0.5f * x * guess * guess);
+#endif
 }

@@ -94,9 +94,9 @@ struct simd {
     void (*project)(const struct panel *panel, const float *onto, float *products);
     void (*mix)(uint32_t count, float *cells, float keep, const float *others, float take);
     uint32_t (*smallest)(uint32_t count, const float *values);
-    void (*learnt_kernel)(uint32_t count, const float *squared, float *values, float *slopes);
-    void (*pull)(const struct panel *centres, const float *point, float *pulls, const float *slopes,
-                 float *firsts, float *seconds);
+    void (*learnt_kernel)(uint32_t count, const float *squared, float *values);
+    void (*learnt_slopes)(uint32_t count, const float *squared, const float *values, float *pulls);
+    void (*pull)(const struct panel *centres, const float *point, const float *pulls, float *firsts, float *seconds);
     void (*befriend)(uint32_t count, const float *similarity, struct newcomer newcomer,
                      float *neighbours, float *closeness);
 

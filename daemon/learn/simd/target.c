@@ -31,6 +31,7 @@ const struct simd TARGET_TABLE = {
     .mix = mix,
     .smallest = smallest,
     .learnt_kernel = learnt_kernel,
+    .learnt_slopes = learnt_slopes,
     .pull = pull,
     .befriend = befriend,
     .add_exp = add_exp,

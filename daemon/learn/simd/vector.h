@@ -175,6 +175,18 @@ INLINE float sum_floats(floats v)
 #endif
 }
 
+INLINE float least_float(floats v)
+{
+#if defined(TARGET_avx512)
+    return _mm512_reduce_min_ps(v);
+#else
+    float least = v[0];
+    for (int lane = 1; lane < FLOATS; lane++)
+        least = v[lane] < least ? v[lane] : least;
+    return least;
+#endif
+}
+
 INLINE double sum_doubles(doubles v)
 {
 #if defined(TARGET_avx512)

@@ -118,7 +118,7 @@ static double regression_slope(const struct reference *reference, double error)
     if (says(reference, "loss=huber"))
         return fmax(-delta, fmin(error, delta));
     if (says(reference, "loss=quantile"))
-        return (error > 0) - option(reference, " quantile=", 0.5);
+        return (error > 0) - option(reference, " quantiles=", 0.5);
     if (says(reference, "loss=epsilon"))
         return fabs(error) > option(reference, " epsilon=", 0.1) ? copysign(1, error) : 0;
     return error;
