@@ -109,7 +109,7 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
         find_terms(blend, &lesson->served[output], terms);
         if (classify) /* the slope's square keeps a confident mistake from causing a leap */
             curvature =
-                probability * (outputs > 1 ? 1 : 1 - probability) + TUNE(sg2, .5) * square(slope);
+                probability * (outputs > 1 ? 1 : 1 - probability) + TUNE(sg2, 0.15) * square(slope);
         add_curvature(blend, terms, curvature);
         for (int i = 0; i < TERMS; i++) {
             blend->state.gradient[i] += precision * slope * terms[i];
@@ -123,8 +123,8 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
 /* A Newton step on the loss of the last few thousand samples, held towards no correction. */
 static void solve_correction(struct blend *blend)
 {
-    double prior = blend->options->task == TASK_CLASSIFY ? TUNE(spriorc, 9) : TUNE(sprior, 16);
-    double forget = SOLVE_EVERY / (double)TUNE(smem, 4000), system[TERMS][TERMS + 1];
+    double prior = blend->options->task == TASK_CLASSIFY ? TUNE(spriorc, 7) : TUNE(sprior, 15);
+    double forget = SOLVE_EVERY / (double)TUNE(smem, 7000), system[TERMS][TERMS + 1];
     for (int i = 0; i < TERMS; i++) {
         for (int j = 0; j < TERMS; j++) {
             system[i][j] = blend->state.curvature[i][j];
@@ -167,7 +167,7 @@ static void learn_shares(struct blend *blend, uint32_t outputs, const struct opi
                 work->slopes[output] * (served[output].heads[head] - work->trial_scores[output]);
     for (int head = 0; head < MOST_HEADS; head++) {
         energies[head] = TUNE(bdec, 0.9995) * energies[head] + square(slopes[head]) + 1e-100;
-        double move = TUNE(bstep, 0.1) * slopes[head] / sqrt(energies[head] + TUNE(beps, 1e-3));
+        double move = TUNE(bstep, 0.05) * slopes[head] / sqrt(energies[head] + TUNE(beps, 0.0017));
         total += shares[head] = greater(0, shares[head] - move);
     }
     for (int head = 0; head < MOST_HEADS; head++)
@@ -176,8 +176,8 @@ static void learn_shares(struct blend *blend, uint32_t outputs, const struct opi
 
 static void learn_levels(struct blend *blend, uint32_t outputs, const struct workspace *work)
 {
-    const double rates[LEVELS] = {1, TUNE(r1, 0.3), TUNE(r2, 0.03)};
-    double unit = blend->options->task == TASK_CLASSIFY ? TUNE(lunit, 4) : 1;
+    const double rates[LEVELS] = {1, TUNE(r1, 0.3), TUNE(r2, 0.02)};
+    double unit = blend->options->task == TASK_CLASSIFY ? TUNE(lunit, 6) : 1;
     for (uint32_t output = 0; output < outputs; output++) {
         float *levels = levels_of(blend, output);
         for (int level = 0; level < LEVELS; level++) {

@@ -38,7 +38,7 @@ void calibration_learn(struct calibration *calibration, const struct prediction 
     if (calibration->sharpness != served->sharpness)
         slope += curvature * log(calibration->sharpness / served->sharpness);
     slope = clamp(slope, -30, 30);
-    calibration->curvature = (1 - 1 / TUNE(cmem, 1000.0)) * calibration->curvature + clamp(curvature, 1e-9, 30);
+    calibration->curvature = (1 - 1 / TUNE(cmem, 2000.0)) * calibration->curvature + clamp(curvature, 1e-9, 30);
     double move = clamp(-slope / (calibration->curvature + TUNE(cprior, 10)), -0.25, 0.25);
     calibration->sharpness = clamp(calibration->sharpness * (2 + move) / (2 - move), 0.01, 100);
 }

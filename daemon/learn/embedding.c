@@ -13,7 +13,7 @@ enum {
 };
 
 /* The knots run this far to either side of zero. */
-#define KNOT_SPAN ((float)TUNE(bspan, 2.7))
+#define KNOT_SPAN ((float)TUNE(bspan, 3))
 
 struct seat {
     uint16_t dimension; /* plus one; zero until it has one */
@@ -105,7 +105,7 @@ static void fit_to_breadth(struct embedding *embedding, struct dictionary *dicti
                            struct workspace *work)
 {
     for (uint32_t i = 0; i < embedding->dimensions; i++) {
-        float scale = sqrtf((float)TUNE(m0, 4.4) / embedding->state.breadth *
+        float scale = sqrtf((float)TUNE(m0, 2.5) / embedding->state.breadth *
                             expf(plane(embedding, LOGS)[i]));
         rescale(embedding, dictionary, i, scale / plane(embedding, SCALES)[i], work);
     }
@@ -117,7 +117,7 @@ bool embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
     uint32_t before = embedding->dimensions;
     for (uint32_t i = 0; i < row->count && embedding->dimensions < MOST_DIMENSIONS; i++) {
         struct seat *seat = &seats_of(embedding)[row_slot(row, i)];
-        if (seat->dimension > 0 || work->z[i] == 0)
+        if (seat->dimension > 0 || work->z[i] == 0 || (TUNE(hno, 0) && i >= row->count - row->history))
             continue;
         seat->varies |= work->z[i] != 1;
         if (++seat->sightings < SIGHTINGS_TO_SEAT)
@@ -126,8 +126,9 @@ bool embedding_seat(struct embedding *embedding, struct dictionary *dictionary,
         seat->dimension = (uint16_t)embedding->dimensions;
         work->point[dimension] = work->squashed[i];
         plane(embedding, SCALES)[dimension] = 1;
-        plane(embedding, LOGS)[dimension] = seat->varies ? 0 : (float)TUNE(catlog, 0.95);
-        embedding->state.breadth += seat->varies ? 1 : (float)TUNE(catw, 0.3);
+        plane(embedding, LOGS)[dimension] = seat->varies ? 0 : (float)TUNE(catlog, 0.8);
+        if (i >= row->count - row->history) plane(embedding, LOGS)[dimension] = TUNE(hlog, -2) - TUNE(hlag, 0) * (i - (row->count - row->history));
+        embedding->state.breadth += (seat->varies ? 1 : (float)TUNE(catw, 0.4)) * (i >= row->count - row->history ? TUNE(hb, 0.1) : 1);
     }
     if (embedding->dimensions > before)
         fit_to_breadth(embedding, dictionary, work);
@@ -139,7 +140,7 @@ static void learn_scales(struct embedding *embedding, struct dictionary *diction
 {
     float *ratios = work->per_dimension[0];
     struct adagrad step = {
-        .slope = -1, .step = (float)TUNE(mstep, 0.37), .prior = (float)TUNE(meps, 0.01)};
+        .slope = -1, .step = (float)TUNE(mstep, 0.34), .prior = (float)TUNE(meps, 0.01)};
     work->simd->step_logs(embedding->dimensions, plane(embedding, LOG_GRADIENTS),
                           plane(embedding, LOGS), plane(embedding, LOG_ENERGIES), step,
                           (float)TUNE(mbound, 6), ratios);
@@ -151,8 +152,8 @@ static void learn_scales(struct embedding *embedding, struct dictionary *diction
 static void learn_mixing(struct embedding *embedding, const float *slopes, struct workspace *work)
 {
     struct panel mixing = mixing_of(embedding);
-    struct adagrad step = {1, (float)TUNE(xstep, 0.035) / sqrtf(embedding->state.breadth),
-                           (float)TUNE(xeps, 0.06)};
+    struct adagrad step = {1, (float)TUNE(xstep, 0.04) / sqrtf(embedding->state.breadth),
+                           (float)TUNE(xeps, 0.05)};
     ALIGNED float moves[MIXED_DIMENSIONS] = {0};
     work->simd->adagrad(&(struct row){.count = mixing.rows}, moves,
                         plane(embedding, MIXING_ENERGIES), slopes, step);
@@ -180,7 +181,7 @@ void embedding_learn(struct embedding *embedding, struct dictionary *dictionary,
     work->simd->adagrad(&(struct row){.count = dimensions * KNOTS},
                         grid_floats(&embedding->warps, HEIGHTS),
                         grid_floats(&embedding->warps, HEIGHT_ENERGIES), work->hats,
-                        (struct adagrad){1, (float)TUNE(wstep, 0.05), (float)TUNE(weps, 0.03)});
+                        (struct adagrad){1, (float)TUNE(wstep, 0.07), (float)TUNE(weps, 0.003)});
     if (++embedding->state.steps < TUNE(myoung, 1000) ||
         embedding->state.steps % RESCALE_EVERY == 0)
         learn_scales(embedding, dictionary, work);

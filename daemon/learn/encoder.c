@@ -12,7 +12,7 @@ struct reading {
     bool admitting;
     uint32_t room;
     struct names strangers; /* kept only to notice one that comes twice */
-    uint32_t count, next_slot, new_parents;
+    uint32_t count, next_slot, new_parents, history;
     bool in_order, ascending;
     bool trusted; /* the names are our own */
 };
@@ -221,6 +221,7 @@ static bool place_history(struct reading *reading, const double *labels)
 {
     reading->trusted = true;
     for (uint32_t lag = 0; labels && lag < reading->encoder->history && !isnan(labels[lag]); lag++) {
+        reading->history++;
         struct digits lag_digits, class_digits;
         struct text name = spell(lag + 1, &lag_digits);
         lag_digits.bytes[sizeof lag_digits.bytes - ++name.size] = HISTORY_MARK;
@@ -268,7 +269,7 @@ static bool check_each_once(const struct reading *reading)
 static struct row finish(const struct reading *reading)
 {
     struct workspace *work = reading->work;
-    struct row row = {reading->count, reading->new_parents, work->slots, work->values};
+    struct row row = {reading->count, reading->new_parents, reading->history, work->slots, work->values};
     if (reading->in_order)
         row.slots = NULL;
     for (uint32_t i = row.slots ? 0 : row.count; i < round_up(row.count, ROW_PADDING); i++) {

@@ -115,11 +115,11 @@ static struct newcomer merge_away(const struct expansion *expansion, uint32_t vi
     float distance = sqrtf(squared), overlap = expf(-distance);
     float ratio = agreement(expansion, victim, heir) /
                   (dictionary_trait(dictionary, CENTRE_MASS)[heir] + 1e-20f);
-    float move = ratio > 0 ? (float)lesser(TUNE(merge, 1.9) * overlap * ratio / (1 + ratio), 1) : 0;
+    float move = ratio > 0 ? (float)lesser(TUNE(merge, 3) * overlap * ratio / (1 + ratio), 1) : 0;
     for (uint32_t i = 0; i < centres.rows && move > 0; i++)
         *panel_cell(&centres, i, heir) +=
             move * (*panel_cell(&centres, i, victim) - *panel_cell(&centres, i, heir));
-    bequeath(expansion, victim, heir, expf(-(float)TUNE(opow, 0.7) * distance));
+    bequeath(expansion, victim, heir, expf(-(float)TUNE(opow, 0.5) * distance));
     /* If its neighbour was the victim, the newcomer will be. */
     if (dictionary_trait(dictionary, CENTRE_NEIGHBOUR)[heir] == (float)victim)
         dictionary_trait(dictionary, CENTRE_CLOSENESS)[heir] = 0;

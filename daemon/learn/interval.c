@@ -54,7 +54,7 @@ static void learn_shape(struct interval *interval, const struct row *row, double
                         double ratio, struct workspace *work)
 {
     double slope = 1 - lesser(ratio, TUNE(iclip, 5)), share = position - (int)position;
-    struct adagrad step = {(float)slope, (float)(TUNE(istep, 0.1) * lesser(1, 4 / sqrt(row->count + 1))), (float)TUNE(ieps, 10)};
+    struct adagrad step = {(float)slope, (float)(TUNE(istep, 0.06) * lesser(1, 4 / sqrt(row->count + 1))), (float)TUNE(ieps, 10)};
     for (uint32_t plane = SIGNED; plane < PLANES; plane += 2)
         work->simd->adagrad(row, grid_floats(&interval->slopes, plane),
                             grid_floats(&interval->slopes, plane + 1), work->folded[plane / 2], step);
@@ -72,7 +72,7 @@ static void learn_level(struct interval *interval, double size, double label_inv
     double *level = &interval->state.level;
     if (*level > 0 && label_inverse > 0) /* one glitch must not blow it up */
         size = lesser(size, greater(TUNE(ilclip, 8) * *level, 0.01 / label_inverse));
-    *level += (size - *level) / lesser(++interval->state.count, TUNE(imem, 32));
+    *level += (size - *level) / lesser(++interval->state.count, TUNE(imem, 48));
     *level *= *level > 1e-100;
 }
 
@@ -88,7 +88,7 @@ static void learn_radius(struct interval *interval, double coverage,
 
     double *shortfall = &interval->state.shortfall, most = 0.8 * lesser(misses, coverage);
     *shortfall = clamp(*shortfall + TUNE(iint, 0.002) * (missed - misses), -most, most);
-    double pace = greater(TUNE(ipace, 0.006), 0.3 / sqrt(interval->state.count + 10) ) / unit;
+    double pace = greater(TUNE(ipace, 0.004), 0.3 / sqrt(interval->state.count + 10) ) / unit;
     interval->state.log_radius =
         clamp(interval->state.log_radius + pace * (would_miss - (misses - *shortfall)), -6, 4);
     if (would_miss)

@@ -7,6 +7,7 @@
 #include "daemon/learn/expansion.h"
 #include "daemon/learn/learner.h"
 #include "daemon/learn/trend.h"
+#include "daemon/learn/tuner.h"
 #include "daemon/learn/tune.h"
 
 enum head {
@@ -29,6 +30,7 @@ struct kernel_sgd {
     struct dictionary dictionary;
     struct blend blend;
     struct grid biases; /* one row of struct bias, by output */
+    struct intercept wander; /* so that the centres need not chase a level that does */
     struct embedding embedding;
     struct trend trend;
 
@@ -65,6 +67,7 @@ static struct bias *biases_of(const struct kernel_sgd *sgd)
 static void start(struct learner *learner)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
+    sgd->wander.tuner.step = 0.01;
     sgd->tuned = options_self_tuning(learner->options);
     sgd->learnt = options_kernel_is(learner->options, KERNEL_LEARNT);
     blend_start(&sgd->blend, learner->options, sgd->tuned ? MOST_HEADS : 1);
@@ -119,13 +122,14 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
     locate(sgd, row, work);
     expansion_evaluate(&expansion, work);
     for (uint32_t output = 0; output < learner->outputs; output++) {
-        float common = biases_of(sgd)[output].value;
+        float common = biases_of(sgd)[output].value + (float)sgd->wander.value;
         if (sgd->learnt)
             common += trend_score(&sgd->trend, output, expansion.dimensions, row, work);
         work->opinions[output] = (struct opinions){0};
         for (uint32_t head = 0; head < expansion.heads; head++)
             work->opinions[output].heads[head] = (float)clamp(common + work->per_head[output * expansion.heads + head], -bound, bound);
     }
+    work->wander = sgd->wander.value;
     blend_score(&sgd->blend, learner->outputs, work);
     work->steady_score = work->opinions[learner->options->quantiles.count / 2].heads[expansion.heads - 1];
 }
@@ -137,11 +141,11 @@ static double step_of(const struct kernel_sgd *sgd, enum head head, const struct
     if (!sgd->tuned)
         return lesson->weight *
                options_schedule(options->step, options->step_decay, lesson->number);
-    const double paces[MOST_HEADS] = {TUNE(p0, 0.9), TUNE(p1, 0.66), TUNE(p2, 0.23), 0};
-    const double class_paces[MOST_HEADS] = {TUNE(c0, 6), TUNE(c1, 4.5), TUNE(c2, 1.55), 0};
+    const double paces[MOST_HEADS] = {TUNE(p0, 0.7), TUNE(p1, 0.5), TUNE(p2, 0.33), 0};
+    const double class_paces[MOST_HEADS] = {TUNE(c0, 7), TUNE(c1, 5.2), TUNE(c2, 1.7), 0};
     double pace = options->loss == LOSS_LOGISTIC ? class_paces[head] : paces[head];
     if (lesson->replayed)
-        pace *= head == HEAD_FLEETING ? 0 : TUNE(rp, 0.5);
+        pace *= head == HEAD_FLEETING ? 0 : TUNE(rp, 0.45);
     /* A weight takes no step past the label, allowing for the trend's part. An ordinary step may
      * pass it, or a quantile would be pulled towards the mean. */
     return lesser(lesson->weight * pace,
@@ -173,13 +177,13 @@ static void learn_common(struct kernel_sgd *sgd, const struct row *row, const st
     const struct options *options = sgd->learner.options;
     double step = lesser(lesson->weight, 2);
     if (lesson->replayed)
-        step *= TUNE(rtrend, 1);
+        step *= TUNE(rtrend, 0.45);
     for (uint32_t output = 0; output < sgd->learner.outputs && options->bias; output++) {
         struct bias *bias = &biases_of(sgd)[output];
         double slope = work->slopes[output];
         bias->energy += sgd->tuned ? (float)square(slope) : 0;
         bias->value -=
-            (float)(slope * (sgd->tuned ? TUNE(bias, 0.08) * step / sqrt(bias->energy + 0.002)
+            (float)(slope * (sgd->tuned ? TUNE(bias, 0.1) * step / sqrt(bias->energy + 0.002)
                                         : given_step));
     }
     if (sgd->learnt)
@@ -196,6 +200,7 @@ static void learn_space(struct kernel_sgd *sgd, const struct lesson *lesson, str
     for (uint32_t output = 0, function = 0; output < expansion.outputs; output++) {
         for (uint32_t head = 0; head < expansion.heads; head++, function++) {
             double factor = expansion.shares[head] * work->head_slopes[head][output];
+            if (sgd->tuned && sgd->learner.options->task == TASK_REGRESS && lesson->typical_error > 0) factor = expansion.shares[head] * clamp(work->head_slopes[head][output], -TUNE(ghub, 1e9) * lesson->typical_error, TUNE(ghub, 1e9) * lesson->typical_error);
             /* The quick heads are meant to be wrong about the past. */
             if (lesson->replayed)
                 factor *= head < HEAD_STEADY ? 0 : TUNE(rgeo, 1);
@@ -218,12 +223,13 @@ static void add_centre(struct kernel_sgd *sgd, const double *steps, bool grow, s
     expansion_add(&expansion, grow, sgd->tuned, work);
 }
 
-static void penalise(struct kernel_sgd *sgd, const double *steps, double penalty,
+static void penalise(struct kernel_sgd *sgd, const double *steps, const struct lesson *lesson,
                      const struct simd *simd)
 {
     struct expansion expansion = expansion_of(sgd);
+    double penalty = lesson_penalty(sgd->learner.options, lesson);
     for (uint32_t head = 0; head < expansion.heads; head++) {
-        double decay = steps[head] * penalty;
+        double decay = penalty * steps[head] / lesson->weight;
         expansion_mix(&expansion, head, sgd->tuned ? 1 / (1 + decay) : 1 - decay, head, 0, simd);
     }
 }
@@ -253,10 +259,10 @@ static void outgrow_errors(struct kernel_sgd *sgd, double slope, const struct si
     double rate = 1 / ++sgd->power.count;
     sgd->power.remembered += (square(slope) - sgd->power.remembered) * rate;
     sgd->power.recent += (square(slope) + 1e-8 - sgd->power.recent) * greater(rate, TUNE(prate, 0.02));
-    if (sgd->power.count > sgd->power.alert_until || sgd->power.remembered <= TUNE(pfall, 4) * sgd->power.recent)
+    if (sgd->power.count > sgd->power.alert_until || sgd->power.remembered <= TUNE(pfall, 2.5) * sgd->power.recent)
         return;
     sgd->power.remembered /= 2;
-    refresh(&sgd->learner, 0.5);
+    refresh(&sgd->learner, TUNE(pkeep, 0.2));
     scale_heads(sgd, TUNE(pshrink, 0.6), simd);
 }
 
@@ -265,14 +271,22 @@ static void expect_improvement(struct kernel_sgd *sgd)
     sgd->power.alert_until = sgd->power.count + lesser(TUNE(alert, 2) * sgd->power.count, 2000);
 }
 
+static void follow_wander(struct intercept *wander, double slope, uint64_t number)
+{
+    wander->tuner.slope += slope * wander->trace;
+    intercept_move(wander, wander->tuner.step, slope, slope, 1);
+    if (number % TUNER_PERIOD == 0)
+        tuner_adjust(&wander->tuner, 1e-5, 0.5);
+}
+
 static void keep_up(struct kernel_sgd *sgd, uint64_t age, struct workspace *work)
 {
     struct expansion expansion = expansion_of(sgd);
     if (sgd->tuned) {
         double rate =
-            UPKEEP_EVERY * greater(TUNE(avg, 0.002),
-                                   TUNE(avgc, 8) / ((double)age + UPKEEP_EVERY * TUNE(avgc, 8)));
-        expansion_mix(&expansion, HEAD_FLEETING, exp(-UPKEEP_EVERY * TUNE(decay, 0.017)), HEAD_FLEETING, 0, work->simd);
+            UPKEEP_EVERY * greater(TUNE(avg, 0.0008),
+                                   TUNE(avgc, 5) / ((double)age + UPKEEP_EVERY * TUNE(avgc, 5)));
+        expansion_mix(&expansion, HEAD_FLEETING, exp(-UPKEEP_EVERY * TUNE(decay, 0.012)), HEAD_FLEETING, 0, work->simd);
         expansion_mix(&expansion, HEAD_AVERAGE, 1 - rate, HEAD_STEADY, rate, work->simd);
     }
     expansion_weigh(&expansion, work);
@@ -289,14 +303,51 @@ static uint32_t centres_allowed(const struct kernel_sgd *sgd, uint64_t samples)
     return (uint32_t)lesser(budget, CENTRE_BLOCK * (double)(uint64_t)(wanted / CENTRE_BLOCK));
 }
 
+/* A small slope teaches little. Skipping the dearest steps for it makes learning twice as fast. */
+struct gates {
+    double space, centre;
+};
+
+static struct gates gates_for(const struct kernel_sgd *sgd, const struct lesson *lesson)
+{
+    const struct options *options = sgd->learner.options;
+    if (sgd->tuned && options->task == TASK_CLASSIFY)
+        return (struct gates){.centre = TUNE(gate, 0.04)};
+    if (!sgd->tuned || options->loss != LOSS_SQUARED)
+        return (struct gates){0};
+    double maturity = lesser(1, (double)lesson->age / 1000);
+    return (struct gates){TUNE(sgate, 1.3) * maturity * lesson->typical_error, TUNE(rgate, 0.6) * lesson->typical_error};
+}
+
+/* Everything but the expansion. Follows plan_steps. */
+static void learn_around(struct kernel_sgd *sgd, const struct row *row, const struct lesson *lesson,
+                         double given_step, double steepest, struct workspace *work)
+{
+    const struct options *options = sgd->learner.options;
+    bool prompt = lesson->served == work->opinions, classify = options->task == TASK_CLASSIFY;
+    bool unanimous = classify && prompt && steepest < TUNE(unan, 0.005);
+    blend_learn(&sgd->blend, sgd->learner.outputs, lesson, !unanimous, work);
+    if (sgd->tuned && !classify && options->loss == LOSS_SQUARED && !lesson->replayed) {
+        outgrow_errors(sgd, work->slopes[0], work->simd);
+        /* A rare large error is its own centre's business, and must not shake the whole function. */
+        double most = lesson->typical_error > 0 ? TUNE(hub, 6) * lesson->typical_error : INFINITY;
+        work->slopes[0] = clamp(work->slopes[0], -most, most);
+        if (prompt && options->bias)
+            follow_wander(&sgd->wander, work->slopes[0], lesson->number);
+    }
+    learn_common(sgd, row, lesson, given_step, work);
+    if (sgd->learnt && steepest > gates_for(sgd, lesson).space)
+        learn_space(sgd, lesson, work);
+    if (sgd->learnt && !lesson->replayed && embedding_seat(&sgd->embedding, &sgd->dictionary, row, work))
+        expect_improvement(sgd);
+}
+
 static bool update(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
     const struct options *options = learner->options;
     double steps[MOST_HEADS] = {0}, steepest = plan_steps(sgd, lesson, steps, work);
-    double penalty = options_schedule(options->penalty, options->penalty_decay, lesson->number);
-    penalty /= lesson->weight; /* which the steps include */
     /* Squares of slopes and coefficients must fit a float too. */
     if (!(square(steepest * greater(steps[0], 1)) <= DIVERGENCE))
         return FAIL_DIVERGED(error);
@@ -307,21 +358,10 @@ static bool update(struct learner *learner, const struct row *row, const struct 
         !reserve_for(sgd, shape, sgd->dictionary.count + growing))
         return FAIL_MEMORY(error);
 
-    bool unanimous = options->task == TASK_CLASSIFY && lesson->served == work->opinions && steepest < TUNE(unan, 0.005);
-    blend_learn(&sgd->blend, learner->outputs, lesson, !unanimous, work);
-    if (sgd->tuned && !lesson->replayed && options->task == TASK_REGRESS && options->loss == LOSS_SQUARED)
-        outgrow_errors(sgd, work->slopes[0], work->simd);
-    learn_common(sgd, row, lesson, steps[0], work);
-    /* A small slope teaches little, and a sample that is already well predicted is not worth a centre. */
-    double usual = !sgd->tuned ? 0 : options->task == TASK_CLASSIFY ? 1 : options->loss == LOSS_SQUARED ? lesson->typical_error : 0;
-    bool cls = options->task == TASK_CLASSIFY;
-    if (sgd->learnt && steepest > usual * (cls ? TUNE(sgatec, 0) : TUNE(sgate, 1.3)) * lesser(1, lesson->age / TUNE(sage, 1000.)))
-        learn_space(sgd, lesson, work);
-    if (sgd->learnt && !lesson->replayed && embedding_seat(&sgd->embedding, &sgd->dictionary, row, work))
-        expect_improvement(sgd);
-    if (penalty > 0)
-        penalise(sgd, steps, penalty, work->simd);
-    if (steepest > usual * (cls ? TUNE(gate, 0.04) : TUNE(rgate, 0.6)))
+    learn_around(sgd, row, lesson, steps[0], steepest, work);
+    if (options->penalty > 0)
+        penalise(sgd, steps, lesson, work->simd);
+    if (steepest > gates_for(sgd, lesson).centre)
         add_centre(sgd, steps, growing, work);
     if (lesson->number % UPKEEP_EVERY == 0 && !lesson->replayed)
         keep_up(sgd, lesson->age, work);
@@ -333,20 +373,20 @@ static bool update(struct learner *learner, const struct row *row, const struct 
 static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
-    if (!change.restarted || !sgd->learnt || !embedding_has(&sgd->embedding, slot))
-        return;
-    refresh(learner, TUNE(fkeep, 0.2));
-    expect_improvement(sgd);
+    if (change.restarted && sgd->learnt && embedding_has(&sgd->embedding, slot))
+        expect_improvement(sgd);
 }
 
 static void rescale_label(struct learner *learner, struct rescale change, const struct simd *simd)
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
     /* A scale shrinks when an early outlier fades, and what was learnt from that is best not kept. */
-    change.gain = lesser(change.gain, 1);
+    if (sgd->power.count < TUNE(gyoung, 256))
+        change.gain = lesser(change.gain, 1);
     for (uint32_t output = 0; output < learner->outputs; output++)
         biases_of(sgd)[output].value =
             (float)(change.gain * biases_of(sgd)[output].value + change.shift);
+    sgd->wander.value *= change.gain;
     scale_heads(sgd, change.gain, simd);
     if (sgd->learnt)
         trend_rescale(&sgd->trend, shape_of(sgd), (float)change.gain);
@@ -362,6 +402,7 @@ static void archive(struct learner *learner, struct archive *archive)
     dictionary_archive(&sgd->dictionary, expansion_of(sgd).dimensions,
                        sgd->blend.heads * learner->outputs, learner->options->budget, archive);
     grid_archive(&sgd->biases, 1, learner->outputs * sizeof(struct bias), archive);
+    ARCHIVE(archive, sgd->wander);
     ARCHIVE(archive, sgd->power);
     blend_archive(&sgd->blend, learner->outputs, archive);
 }

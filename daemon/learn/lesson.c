@@ -4,7 +4,7 @@
 
 /* What the scalers made of a sample. */
 struct observation {
-    bool rescaled;
+    bool rescaled, restarted;
     double farthest_feature; /* in scales, if one was out of bounds */
 };
 
@@ -20,6 +20,7 @@ static void observe_features(struct model *model, const struct row *row,
         bool rescaled = scaler_review(&model->features, slot, row->values[i], &change);
         if (rescaled)
             class->rescale_feature(model->learner, slot, change);
+        observation->restarted |= rescaled && change.restarted;
         observation->rescaled |= rescaled;
         observation->farthest_feature = greater(scaler_distance(&model->features, slot, row->values[i]), observation->farthest_feature);
     }
@@ -30,6 +31,14 @@ void lesson_start_over(struct model *model, double keep)
     model->learner->class->refresh(model->learner, keep);
     reservoir_clear(&model->reservoir);
     model->state.age = 0;
+}
+
+/* Whether a feature that only now came to life may have spoilt much of a young model's past. Each
+ * new start must wait twice as long as the one before. */
+static bool was_misled(const struct model *model)
+{
+    return options_self_tuning(&model->options) && model->state.steps > 32 &&
+           model->state.steps < 4096 && 2 * model->state.age >= model->state.steps;
 }
 
 static void observe_label(struct model *model, double label, struct observation *observation,
@@ -129,6 +138,12 @@ static uint32_t rehearsals(struct model *model, bool late)
     return due;
 }
 
+/* In the caller's units. Follows an evaluation. */
+static double wander_of(const struct model *model, const struct workspace *work)
+{
+    return model_is_linear(model) ? 0 : work->wander * model_label_scale(model);
+}
+
 static void rehearse(struct model *model, struct memory fresh, bool late, struct workspace *work)
 {
     if (model->options.replay > 0)
@@ -141,12 +156,12 @@ static void rehearse(struct model *model, struct memory fresh, bool late, struct
         if (!model_is_linear(model) && is_outdated(model, memory))
             continue;
         model_evaluate(model, &memory->row, work);
-        struct lesson lesson = lesson_for(model, memory->label, memory->weight, work);
+        struct lesson lesson = lesson_for(model, memory->label + (wander_of(model, work) - memory->wander), memory->weight, work);
         struct error diverged; /* the next fresh row will report it */
         lesson.replayed = true;
         /* Nor does a kernel rehearse a label that the present contradicts. */
         if (!model_is_linear(model) && model->options.loss == LOSS_SQUARED && model->options.task == TASK_REGRESS &&
-            fabs(lesson.target - work->scores[0]) > TUNE(rguard, 3) * lesson.typical_error)
+            fabs(lesson.target - work->scores[0]) > TUNE(rguard, 4) * lesson.typical_error)
             continue;
         if (!model->learner->class->update(model->learner, &memory->row, &lesson, work, &diverged))
             return;
@@ -176,6 +191,8 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
     struct observation observation = {0};
     if (model->options.scale)
         observe_features(model, row, &observation, work);
+    if (observation.restarted && was_misled(model))
+        lesson_start_over(model, TUNE(fkeep, 0.02));
     if (model_scales_label(model))
         observe_label(model, label, &observation, work->simd);
     if (stale || observation.rescaled)
@@ -188,7 +205,7 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
     if (!model->learner->class->update(model->learner, row, &lesson, work, error))
         return false;
     if (model_memory(model) > 0)
-        rehearse(model, (struct memory){*row, label, lesson.weight, .norm = 0}, served->opinions != work->opinions, work);
+        rehearse(model, (struct memory){*row, label, lesson.weight, .wander = wander_of(model, work)}, served->opinions != work->opinions, work);
     model->state.steps++;
     model->state.age++;
     return true;

@@ -13,9 +13,9 @@
 #define MOST_MAGNIFIED TUNE(mag, 1.1)
 
 struct output {
-    double bias, bias_trace;
+    struct intercept bias;
     double slope_power; /* the recent mean of its square */
-    struct tuner weights_tuner, bias_tuner;
+    struct tuner weights_tuner;
 };
 
 struct linear {
@@ -83,7 +83,7 @@ static struct output first_steps(const struct options *options)
     double step = logistic ? TUNE(l0, 1.5) : TUNE(s0, 0.15);
     return (struct output){
         .weights_tuner.step = options->rule == RULE_KACZMARZ ? TUNE(k0, 0.3) : step,
-        .bias_tuner.step = logistic ? TUNE(lb0, 0.5) : TUNE(b0, 0.2),
+        .bias.tuner.step = logistic ? TUNE(lb0, 0.5) : TUNE(b0, 0.2),
     };
 }
 
@@ -108,7 +108,7 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
     const struct linear *linear = (const struct linear *)learner;
     for (uint32_t output = 0; output < learner->outputs; output++) {
         double sum = work->simd->dot(row, grid_doubles(&linear->weights, output), work->z);
-        work->scores[output] = linear->state.shrink * sum + output_at(linear, output)->bias;
+        work->scores[output] = linear->state.shrink * sum + output_at(linear, output)->bias.value;
     }
     work->steady_score = work->scores[learner->options->quantiles.count / 2];
 }
@@ -158,11 +158,6 @@ static void move_weights(struct linear *linear, uint32_t output, const struct ro
         work->simd->add_scaled(row, dual.traces, direction, step.trace_factor);
 }
 
-static double penalty_at(const struct options *options, const struct lesson *lesson)
-{
-    return options_schedule(options->penalty, options->penalty_decay, lesson->number);
-}
-
 static bool update_textbook(struct linear *linear, const struct row *row,
                             const struct lesson *lesson, struct workspace *work,
                             struct error *error)
@@ -170,7 +165,7 @@ static bool update_textbook(struct linear *linear, const struct row *row,
     const struct options *options = linear->learner.options;
     double norm = work->simd->norm(row->count, work->z) + options->bias;
     double step = options_schedule(options->step, options->step_decay, lesson->number);
-    double decay = step * penalty_at(options, lesson);
+    double decay = step * lesson_penalty(options, lesson);
     if (options->rule == RULE_KACZMARZ)
         step = norm > 0 ? step * lesser(lesson->weight, greater(1, 1 / step)) / norm : 0;
     else
@@ -183,7 +178,7 @@ static bool update_textbook(struct linear *linear, const struct row *row,
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         struct dual_step move = {.step = step, .slope = work->slopes[output], .entry = 1};
         move_weights(linear, output, row, work->z, move, work);
-        output_at(linear, output)->bias -= options->bias * step * move.slope;
+        output_at(linear, output)->bias.value -= options->bias * step * move.slope;
     }
     return true;
 }
@@ -205,7 +200,7 @@ static struct stride stride_for(struct linear *linear, const struct row *row,
         return stride;
     /* Dividing by each row's own norm would favour short rows when there is noise. A replayed row
      * was drawn in proportion to its norm, which cancels that. */
-    double rate = greater(1 / (double)lesson->number, 1.0 / 1024);
+    double rate = greater(1 / (double)lesson->age, 1.0 / 1024);
     double *mean = &linear->state.mean_norm;
     *mean += rate * (lesser(stride.norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean);
     stride.norm = *mean;
@@ -225,7 +220,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
         stride.reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
                                                 stride.direction);
     double step = lesson->weight * output->weights_tuner.step;
-    double bias_step = lesson->weight * output->bias_tuner.step * options->bias;
+    double bias_step = lesson->weight * output->bias.tuner.step * options->bias;
     if (options->rule == RULE_KACZMARZ)
         step /= stride.norm + (stride.norm == 0);
     if (options->replay > 0) /* projections in two different metrics could diverge */
@@ -234,7 +229,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     /* Never past the label. When that binds, a longer step would make no difference. */
     double move = step * stride.reach + bias_step;
     bool capped = move > stride.room;
-    if (move > 16 * stride.room * greater(lesson->weight, 1)) /* so far off that it starves the bias */
+    if (!options->scale && move > 16 * stride.room * greater(lesson->weight, 1)) /* so far off that it starves the bias */
         output->weights_tuner.step /= 2;
     if (capped) {
         step *= stride.room / move;
@@ -243,7 +238,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double trace = work->simd->dot(row, grid_doubles(&linear->traces, index), work->z);
     if (!lesson->replayed) {
         output->weights_tuner.slope += slope * trace;
-        output->bias_tuner.slope += slope * output->bias_trace;
+        output->bias.tuner.slope += slope * output->bias.trace;
     }
     double push = capped ? 0 : slope, curvature = 1 / greater(stride.room, 1);
     struct dual_step weights_move = {
@@ -254,8 +249,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
         weights_move.entry = lesser(1, greater(stride.room - move, 0.01 * stride.room) / (step * whole_reach + 1e-300));
     }
     move_weights(linear, index, row, stride.direction, weights_move, work);
-    output->bias -= bias_step * slope;
-    output->bias_trace -= bias_step * (push + curvature * output->bias_trace);
+    intercept_move(&output->bias, bias_step, slope, push, curvature);
 }
 
 static void adjust_steps(struct linear *linear)
@@ -263,7 +257,7 @@ static void adjust_steps(struct linear *linear)
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         tuner_adjust(&output_at(linear, output)->weights_tuner, linear->learner.options->scale ? 1e-4 : 1e-30,
                      linear->learner.options->replay > 0 ? 1.5 : TUNE(wmax, 100));
-        tuner_adjust(&output_at(linear, output)->bias_tuner, TUNE(bmin, 1e-3), TUNE(bmax, 4));
+        tuner_adjust(&output_at(linear, output)->bias.tuner, TUNE(bmin, 1e-3), TUNE(bmax, 4));
     }
 }
 
@@ -277,7 +271,7 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
     if (options->penalty > 0) {
         double norm = work->simd->norm(row->count, work->z);
         double step = norm > 0 ? output_at(linear, 0)->weights_tuner.step * stride.reach / norm : 0;
-        shrink_by(linear, 1 / (1 + step * penalty_at(options, lesson)));
+        shrink_by(linear, 1 / (1 + step * lesson_penalty(options, lesson)));
     }
     for (uint32_t output = 0; output < linear->learner.outputs; output++)
         if (options->task == TASK_REGRESS || fabs(work->slopes[output]) > TUNE(cgate, 1e-6))
@@ -319,7 +313,7 @@ static void embolden(struct linear *linear, double factor)
     struct output first = first_steps(linear->learner.options);
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         tuner_embolden(&output_at(linear, output)->weights_tuner, factor, first.weights_tuner.step);
-        tuner_embolden(&output_at(linear, output)->bias_tuner, factor, first.bias_tuner.step);
+        tuner_embolden(&output_at(linear, output)->bias.tuner, factor, first.bias.tuner.step);
     }
 }
 
@@ -338,7 +332,7 @@ static void rescale_feature(struct learner *learner, uint32_t slot, struct resca
     for (uint32_t output = 0; output < learner->outputs && !change.restarted && change.gain > 0; output++) {
         double *weight = &grid_doubles(&linear->weights, output)[slot];
         *weight *= lesser(1 / change.gain, MOST_MAGNIFIED);
-        output_at(linear, output)->bias -= linear->state.shrink * *weight * change.shift;
+        output_at(linear, output)->bias.value -= linear->state.shrink * *weight * change.shift;
     }
     if (!change.restarted)
         return;
@@ -356,8 +350,8 @@ static void rescale_label(struct learner *learner, struct rescale change, const 
         scale_plane(linear, &linear->traces, change.gain);
     for (uint32_t index = 0; index < learner->outputs; index++) {
         struct output *output = output_at(linear, index);
-        output->bias = change.gain * output->bias + change.shift;
-        output->bias_trace *= change.gain;
+        output->bias.value = change.gain * output->bias.value + change.shift;
+        output->bias.trace *= change.gain;
         output->slope_power *= square(change.gain);
     }
 }
@@ -401,5 +395,5 @@ double linear_weight(const struct learner *learner, uint32_t output, uint32_t sl
 
 double linear_bias(const struct learner *learner, uint32_t output)
 {
-    return output_at((const struct linear *)learner, output)->bias;
+    return output_at((const struct linear *)learner, output)->bias.value;
 }

@@ -25,6 +25,11 @@ struct lesson {
     double served_target;
 };
 
+static inline double lesson_penalty(const struct options *options, const struct lesson *lesson)
+{
+    return options_schedule(options->penalty, options->penalty_decay, lesson->number);
+}
+
 /* Writes dloss/dscore for each output. Returns the room: the largest multiple of those slopes by
  * which the scores can fall without passing the label. */
 double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,

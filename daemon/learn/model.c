@@ -41,6 +41,7 @@ static bool start(struct model *model)
     model->encoder.history_of_classes = options->task == TASK_CLASSIFY;
     /* Centring would be a bias by another name, and would make a sparse row dense. */
     model->features.centred = !options->sparse && (options->bias || !model_is_linear(model));
+    model->features.reluctant = !model_is_linear(model);
     model->features.of_features = true;
     model->label.centred = options->bias;
     /* A line goes on beyond the data, as its weights say; a kernel knows nothing out there. */

@@ -94,7 +94,7 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
     if (!copy_row(&place->row, &memory->row))
         return;
     reservoir->values = reservoir->values - replaced + place->row.count;
-    *place = (struct memory){place->row, memory->label, memory->weight, memory->norm};
+    *place = (struct memory){place->row, memory->label, memory->weight, memory->norm, memory->wander};
     reservoir->count += index == reservoir->count;
     if (reservoir->weighted)
         add_up_from(reservoir, index);
@@ -139,6 +139,7 @@ static void archive_memory(struct memory *memory, uint32_t features, struct arch
     ARCHIVE(archive, memory->label);
     ARCHIVE(archive, memory->weight);
     ARCHIVE(archive, memory->norm);
+    ARCHIVE(archive, memory->wander);
 }
 
 void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t features,

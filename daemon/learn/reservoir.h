@@ -8,6 +8,7 @@ struct memory {
     struct row row; /* raw values: standardisation may change later */
     double label;   /* or the class's number */
     double weight, norm;
+    double wander; /* how much of the label the level of that time explained */
 };
 
 struct reservoir {

@@ -11,6 +11,7 @@ enum { ROW_PADDING = 16 };
 struct row {
     uint32_t count;
     uint32_t strangers;    /* how many features the model does not know */
+    uint32_t history;      /* how many at the end are earlier labels */
     const uint32_t *slots; /* NULL if they are 0, 1, 2, ... */
     double *values;
 };

@@ -128,8 +128,9 @@ static bool close_block(struct scaler *scaler, uint32_t slot, double value)
         return history->total > 1;
     }
     bool strike = fabs(deviation) > bound;
-    bool sentinel = scaler->of_features && fabs(deviation) > SENTINEL * bound;
-    double excess = sentinel * copysign(bound, deviation), kept = 0.25;
+    double excess = strike * copysign(bound, deviation); /* as the block counted it */
+    double kept = scaler->of_features && fabs(deviation) > SENTINEL * bound ? 0.25 : 1;
+    kept = lesser(kept, TUNE(ykeep, 2.5) * sqrt(history->all.count) / SCALER_BOUND); /* nor may one value swamp a few */
     add_sums(&history->all, gathered, scaling->sum[slot] - (1 - kept) * excess,
              scaling->squares[slot] - (1 - square(kept)) * square(excess), centred);
     if (!strike || gathered > 1)
@@ -148,8 +149,9 @@ static bool bring_into_force(struct scaler *scaler, uint32_t slot, double scale,
     double old_centre = scaling->centre[slot], old_inverse = scaling->inverse[slot];
     change->gain = old_inverse > 0 ? inverse / old_inverse : 0;
     change->shift = (old_centre - centre) * inverse;
+    double tolerance = scaler->reluctant && history_of(scaler, slot)->all.count > TUNE(tolage, 1000) ? TUNE(tolold, 0.25) : TOLERANCE;
     if (!change->restarted &&
-        (inverse > 0 ? fabs(change->gain - 1) < TOLERANCE && fabs(change->shift) < TOLERANCE
+        (inverse > 0 ? fabs(change->gain - 1) < tolerance && fabs(change->shift) < tolerance
                      : centre == old_centre))
         return false;
     scaling->centre[slot] = centre;

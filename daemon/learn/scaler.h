@@ -21,6 +21,7 @@ struct rescale {
 struct scaler {
     bool centred; /* or else zero stays zero, and does not count */
     bool of_features; /* then one that has only ever been 1 is a flag, and stays 1 */
+    bool reluctant; /* its learner cannot follow a change exactly, so with age it makes fewer */
     double farthest; /* the largest z, once a scale is well founded */
     struct grid planes;
     struct scaling scaling; /* points into `planes` */

@@ -52,10 +52,10 @@ void trend_learn(struct trend *trend, struct trend_shape shape, const struct row
 {
     struct row knots = {.count = shape.dimensions * KNOTS}, dense = {.count = row->count};
     float norm = work->simd->dot_float(&dense, work->squashed, work->squashed);
-    struct adagrad linear = {.step = pace * (classify ? TUNE(lstepc, 0.08f) : TUNE(lstep, 0.074f))};
-    struct adagrad curves = {.step = pace * (classify ? TUNE(astepc, 0.03f) : TUNE(astep, 0.04f)), .prior = classify ? TUNE(aepsc, 0.11f) : TUNE(aeps, 0.18f)};
+    struct adagrad linear = {.step = pace * (classify ? TUNE(lstepc, 0.045f) : TUNE(lstep, 0.055f))};
+    struct adagrad curves = {.step = pace * (classify ? TUNE(astepc, 0.05f) : TUNE(astep, 0.025f)), .prior = classify ? TUNE(aepsc, 0.07f) : TUNE(aeps, 0.7f)};
     /* However wide the row, the first steps together go no farther than a few errors. */
-    linear.prior = (float)square(linear.step * norm / (classify ? TUNE(llimc, 4) : TUNE(llim, 1))) + TUNE(leps, 0.002f);
+    linear.prior = (float)square(linear.step * norm / (classify ? TUNE(llimc, 6) : TUNE(llim, 0.45))) + TUNE(leps, 0.002f);
     curves.step *= (float)lesser(1, TUNE(wide, 4) / sqrt(shape.dimensions + 1));
     for (uint32_t output = 0; output < shape.outputs; output++) {
         linear.slope = curves.slope = (float)work->slopes[output];
@@ -71,7 +71,7 @@ void trend_learn(struct trend *trend, struct trend_shape shape, const struct row
     if (!lesson->replayed && lesson->age <= YOUTH)
         learn_quickly(
             trend, shape,
-            (float)(lesser(lesson->weight, 1) * (classify ? TUNE(nstepc, 1.2) : TUNE(nstep, 0.3))),
+            (float)(lesser(lesson->weight, 1) * (classify ? TUNE(nstepc, 1.1) : TUNE(nstep, 0.6))),
             work);
 }
 

@@ -31,3 +31,17 @@ static inline void tuner_embolden(struct tuner *tuner, double factor, double mos
 {
     tuner->step = greater(tuner->step, lesser(factor * tuner->step, most));
 }
+
+/* A constant term that tunes its own step, and so can follow a wandering level. */
+struct intercept {
+    double value, trace; /* the trace is the value's derivative in the step's logarithm */
+    struct tuner tuner;
+};
+
+/* `push` is the slope, or zero if the step was cut short and so did not depend on the tuner. */
+static inline void intercept_move(struct intercept *intercept, double step, double slope, double push,
+                                  double curvature)
+{
+    intercept->value -= step * slope;
+    intercept->trace -= step * (push + curvature * intercept->trace);
+}

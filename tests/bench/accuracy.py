@@ -4,7 +4,6 @@ import statistics
 import sys
 import tempfile
 
-import numpy as np
 from harness import BUILD, SHARED, Daemon
 from public import frozen_scores, load, peers_scores, progressive_score
 from simulation import RULES, Pupil, calibration_error, coverage
@@ -60,8 +59,8 @@ def linear_rules(client, peers, rules):
 
 def frozen(client, peers):
     for peer in peers:
-        recent, held_out = frozen_scores(client, peer, *load(FOLDER, peer))
-        yield peer["stream"], recent, held_out, np.divide(held_out, recent)
+        recent, held_out, learning_on = frozen_scores(client, peer, *load(FOLDER, peer))
+        yield peer["stream"], recent, held_out, held_out / recent, held_out / learning_on
 
 
 def report(client):
@@ -83,7 +82,8 @@ def report(client):
     table("The linear rules", columns, linear_rules(client, prompt, rules), columns)
 
     lines = frozen(client, [peer for peer in prompt if peer["stream"] not in timed])
-    table("Frozen after 80% of an unordered stream", ["recent", "the rest", "ratio"], lines, ["ratio"])
+    ratios = ["/recent", "/learning on"]
+    table("Frozen after 80% of an unordered stream", ["recent", "the rest", *ratios], lines, ratios)
 
 
 def main():

@@ -41,8 +41,9 @@ def progressive_score(peer, predictions, labels):
 
 
 def frozen_scores(client, peer, rows, labels):
-    """Taught 80%: its progressive score on the last 20% of the whole that it saw, and on the rest."""
+    """After 80%: its recent progressive score; its score on the rest, frozen; and if it learns on."""
     task, cut, rest = peer["task"], len(rows) * 4 // 5, len(rows) // 5
     pupil = Pupil(client, task)
     recent = score(task, pupil.learn(rows[:cut], labels[:cut])[-rest:], labels[cut - rest : cut])
-    return recent, score(task, pupil.predict(rows[cut:])["y"], labels[cut:])
+    frozen = score(task, pupil.predict(rows[cut:])["y"], labels[cut:])
+    return recent, frozen, score(task, pupil.learn(rows[cut:], labels[cut:]), labels[cut:])

@@ -57,8 +57,8 @@ def test_a_frozen_model_is_as_good_as_its_recent_score(client, task):
     x, y = sensors(20_000, noise=1)
     y += 3 * np.sin(2 * x[:, 0]) + 2 * x[:, 1] * x[:, 2]
     labels = y if task == "regress" else y > 10
-    recent, held_out = frozen_scores(client, {"task": task}, x, labels)
-    assert held_out < 1.08 * recent
+    recent, frozen, learning_on = frozen_scores(client, {"task": task}, x, labels)
+    assert frozen < 1.05 * max(recent, learning_on)
 
 
 @pytest.mark.parametrize("wander", [0.02, 0.1, 0.3])

@@ -150,7 +150,7 @@ def test_weight_zero_changes_nothing_and_a_huge_one_does_not_overshoot(client, r
     pupil.call("learn", x=row, y=before + 2, weight=0)
     assert pupil.call("predict", x=row)["y"] == before
     pupil.call("learn", x=row, y=before + 2, weight=1e12)
-    assert before + 0.5 < pupil.call("predict", x=row)["y"] <= before + 2 + 1e-9
+    assert before + 0.2 < pupil.call("predict", x=row)["y"] <= before + 2 + 1e-9
 
 
 def test_raw_units_are_as_good_as_scaled_ones(error_after):

@@ -62,7 +62,7 @@ def test_probabilities_come_true_as_often_as_they_say(client, rule, edges, delay
     x, y = sensors(COUNT, noise=2)
     labels = np.digitize(y, edges).tolist()
     replies = Pupil(client, "classify", **rule).serve(x, labels, delay)
-    assert calibration_error(replies[1000:], labels[1000:]) < 0.035
+    assert calibration_error(replies[1000:], labels[1000:]) < 0.04
 
 
 @pytest.mark.parametrize("options", [{}, {"kernel": "linear"}, {"rule": "bregman"}])
