@@ -34,7 +34,7 @@ FLAGS_avx2 := -mavx2 -mfma
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 PROTO := $(call objects,$(wildcard proto/*.c))
-LEARN := $(call objects,$(wildcard daemon/learn/*.c) daemon/learn/simd/select.c) \
+LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
 SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/api daemon/models \
 	daemon/net daemon/store)))

@@ -84,16 +84,18 @@ struct learnd_prediction {
     struct learnd_value y; /* missing until a classifier knows a class */
     double low, high;      /* regress: the interval; otherwise NaN */
     double probability;    /* classify: that of `y`; otherwise NaN */
-    double novelty; /* above 1 for a row unlike those learnt */
+    double novelty;        /* above 1 for a row unlike those learnt */
 };
 
 bool learnd_predict(struct learnd_link *link, const char *model, const struct learnd_field *row,
                     size_t count, struct learnd_prediction *prediction, struct learnd_error *error);
 
 /* The same, and the daemon keeps the row until learnd_label gives its outcome under that id. */
-bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id, const struct learnd_field *row,
-                    size_t count, struct learnd_prediction *prediction, struct learnd_error *error);
-bool learnd_label(struct learnd_link *link, const char *model, const char *id, struct learnd_value label, struct learnd_error *error);
+bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id,
+                        const struct learnd_field *row, size_t count,
+                        struct learnd_prediction *prediction, struct learnd_error *error);
+bool learnd_label(struct learnd_link *link, const char *model, const char *id,
+                  struct learnd_value label, struct learnd_error *error);
 
 /* RMSE to regress, the error rate to classify; NaN before the first sample. */
 struct learnd_score {

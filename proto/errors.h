@@ -14,7 +14,7 @@
     X(ERROR_BAD_FEATURE, "bad_feature")       \
     X(ERROR_BAD_LABEL, "bad_label")           \
     X(ERROR_BAD_WEIGHT, "bad_weight")         \
-    X(ERROR_UNKNOWN_ID, "unknown_id") \
+    X(ERROR_UNKNOWN_ID, "unknown_id")         \
     X(ERROR_DIVERGED, "diverged")             \
     X(ERROR_NOT_LINEAR, "not_linear")         \
     X(ERROR_LIMIT_EXCEEDED, "limit_exceeded") \

@@ -41,7 +41,8 @@ void answer_print_sentence(const struct invocation *given, const msgpack_object 
         putchar('\n');
     }
     if (answer.novelty > 1.5)
-        complain("this row is unlike those that the model has learnt (novelty %.1f)", answer.novelty);
+        complain("this row is unlike those that the model has learnt (novelty %.1f)",
+                 answer.novelty);
 }
 
 void answer_print_header(struct answer_format format, msgpack_object_array quantiles)

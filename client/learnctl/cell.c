@@ -95,7 +95,8 @@ msgpack_object cell_read_id(struct text text)
 {
     char printed[32];
     msgpack_object value = cell_read(text);
-    if (value.type != MSGPACK_OBJECT_POSITIVE_INTEGER && value.type != MSGPACK_OBJECT_NEGATIVE_INTEGER)
+    if (value.type != MSGPACK_OBJECT_POSITIVE_INTEGER &&
+        value.type != MSGPACK_OBJECT_NEGATIVE_INTEGER)
         return cell_of_text(text);
     msgpack_object_print_buffer(printed, sizeof printed, value);
     return text_is(text, printed) ? value : cell_of_text(text);

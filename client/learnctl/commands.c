@@ -36,10 +36,12 @@ static const struct command commands[] = {
      "\n"
      "  learnctl predict pump rpm=950 valve=open\n"
      "  learnctl predict turbine tomorrow.csv > predictions.csv\n"},
-    {"label", command_label, TAKES_LABEL, 0, 0, "Give the outcome for a row that was predicted with --id",
+    {"label", command_label, TAKES_LABEL, 0, 0,
+     "Give the outcome for a row that was predicted with --id",
      "  learnctl predict pump rpm=950 valve=open --id run-17\n"
      "  learnctl label pump id=run-17 y=3.4\n"},
-    {"explain", command_explain, TAKES_ROW, 0, 0, "Rank the features, or show each one's share in a prediction",
+    {"explain", command_explain, TAKES_ROW, 0, 0,
+     "Rank the features, or show each one's share in a prediction",
      "  learnctl explain pump\n"
      "  learnctl explain pump rpm=950 valve=open\n"},
     {"status", command_status, TAKES_MODEL, 0, 0, "Show how a model does beside the baselines",

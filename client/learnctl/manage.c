@@ -85,15 +85,19 @@ static void print_drift(const msgpack_object *drift)
         return;
     const msgpack_object *latest = &events.ptr[events.size - 1];
     uint64_t count = reply_count(drift, "count");
-    printf("Drift: %s event%s; at sample %s the mean error rose from %s to %s.\n", COUNT(count), PLURAL(count),
-           COUNT(reply_count(latest, "seen")), NUMBER(reply_number(latest, "error_before"), 3), NUMBER(reply_number(latest, "error_after"), 3));
+    printf("Drift: %s event%s; at sample %s the mean error rose from %s to %s.\n", COUNT(count),
+           PLURAL(count), COUNT(reply_count(latest, "seen")),
+           NUMBER(reply_number(latest, "error_before"), 3),
+           NUMBER(reply_number(latest, "error_after"), 3));
 }
 
 static void print_pending(const msgpack_object *pending)
 {
-    uint64_t waiting = reply_count(pending, "waiting"), expired = reply_count(pending, "expired"), evicted = reply_count(pending, "evicted");
+    uint64_t waiting = reply_count(pending, "waiting"), expired = reply_count(pending, "expired"),
+             evicted = reply_count(pending, "evicted");
     if (waiting + expired + evicted > 0)
-        printf("Rows awaiting a label: %s (%s expired, %s dropped for lack of room).\n", COUNT(waiting), COUNT(expired), COUNT(evicted));
+        printf("Rows awaiting a label: %s (%s expired, %s dropped for lack of room).\n",
+               COUNT(waiting), COUNT(expired), COUNT(evicted));
 }
 
 static void print_status(const struct invocation *given, const msgpack_object *status)

@@ -92,7 +92,8 @@ void session_close(struct session *session)
     buffer_free(&session->arguments);
 }
 
-struct buffer *session_begin_row(struct session *session, const char *method, struct text row, size_t more)
+struct buffer *session_begin_row(struct session *session, const char *method, struct text row,
+                                 size_t more)
 {
     struct buffer *out = session_begin(session, method, 1 + more);
     pack_string(out, "x");

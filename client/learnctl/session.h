@@ -19,7 +19,8 @@ struct session {
 struct buffer *session_begin(struct session *session, const char *method, size_t more);
 
 /* The same, with a packed row as `x`. */
-struct buffer *session_begin_row(struct session *session, const char *method, struct text row, size_t more);
+struct buffer *session_begin_row(struct session *session, const char *method, struct text row,
+                                 size_t more);
 
 /* As the library's functions of these names, but a failure is left in the session. */
 const msgpack_object *session_call(struct session *session);

@@ -56,7 +56,8 @@ bool learnd_learn(struct learnd_link *link, const char *model, const struct lear
     return teach(link, label, error);
 }
 
-bool learnd_label(struct learnd_link *link, const char *model, const char *id, struct learnd_value label, struct learnd_error *error)
+bool learnd_label(struct learnd_link *link, const char *model, const char *id,
+                  struct learnd_value label, struct learnd_error *error)
 {
     pack_id(begin(link, "label", model, 2), id);
     return teach(link, label, error);
@@ -127,8 +128,9 @@ bool learnd_predict(struct learnd_link *link, const char *model, const struct le
     return learnd_predict_for(link, model, NULL, row, count, prediction, error);
 }
 
-bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id, const struct learnd_field *row,
-                    size_t count, struct learnd_prediction *prediction, struct learnd_error *error)
+bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id,
+                        const struct learnd_field *row, size_t count,
+                        struct learnd_prediction *prediction, struct learnd_error *error)
 {
     struct error cause;
     pack_id(begin(link, "predict", model, 2), id);
@@ -137,8 +139,10 @@ bool learnd_predict_for(struct learnd_link *link, const char *model, const char 
     if (!result)
         return false;
     struct answer answer = reply_answer(result);
-    *prediction = (struct learnd_prediction){
-        .low = answer.low, .high = answer.high, .probability = answer.probability, .novelty = answer.novelty};
+    *prediction = (struct learnd_prediction){.low = answer.low,
+                                             .high = answer.high,
+                                             .probability = answer.probability,
+                                             .novelty = answer.novelty};
     if (values_unpack(&answer.y, &link->zone, &prediction->y))
         return true;
     error_set_memory(&cause);

@@ -40,7 +40,8 @@ msgpack_object_map reply_entries(const msgpack_object *map)
 
 struct answer reply_answer(const msgpack_object *result)
 {
-    struct answer answer = {reply_value(result, "y"), NAN, NAN, NAN, reply_number(result, "novelty")};
+    struct answer answer = {reply_value(result, "y"), NAN, NAN, NAN,
+                            reply_number(result, "novelty")};
     msgpack_object_array interval = reply_array(result, "interval");
     msgpack_object_map classes = reply_entries(value_find(result, "probabilities"));
     if (interval.size == 2) {

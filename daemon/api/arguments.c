@@ -21,7 +21,8 @@ static const struct {
                           "a count or an array of names"},
     [ARGUMENT_WEIGHT] = {TEXT("weight"), NUMBER, "a number"},
     [ARGUMENT_WEIGHTS] = {TEXT("weights"), IS(ARRAY) | IS(BIN), "an array or a bin"},
-    [ARGUMENT_ID] = {TEXT("id"), IS(STR) | IS(BIN) | IS(POSITIVE_INTEGER) | IS(NEGATIVE_INTEGER), "a string, a bin or an integer"},
+    [ARGUMENT_ID] = {TEXT("id"), IS(STR) | IS(BIN) | IS(POSITIVE_INTEGER) | IS(NEGATIVE_INTEGER),
+                     "a string, a bin or an integer"},
     [ARGUMENT_ANOMALIES] = {TEXT("anomalies"), IS(BOOLEAN), "true or false"},
 };
 

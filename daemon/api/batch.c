@@ -1,6 +1,6 @@
 #include "daemon/api/batch.h"
 
-#include "daemon/learn/classes.h"
+#include "daemon/learn/input/classes.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 

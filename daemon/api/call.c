@@ -56,7 +56,8 @@ static bool find_model(struct call *call)
 static bool must_queue(const struct call *call)
 {
     return call->entry &&
-           ((call->method->traits & (METHOD_CHANGES | METHOD_LONG)) || call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID]);
+           ((call->method->traits & (METHOD_CHANGES | METHOD_LONG)) ||
+            call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID]);
 }
 
 static enum progress start(struct call *call)

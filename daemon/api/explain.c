@@ -1,5 +1,5 @@
-#include "daemon/api/methods.h"
 #include "daemon/learn/explain.h"
+#include "daemon/api/methods.h"
 #include "proto/pack.h"
 
 enum { SQUARES, SHARES, RANKING };
@@ -48,7 +48,8 @@ static void pack_ranking(struct call *call, const double *values, bool with_zero
     qsort(ranking, count, sizeof *ranking, by_size);
     pack_map(&call->result, count);
     for (uint32_t i = 0; i < count; i++) {
-        slots_pack_name(&encoder->names, &call->entry->model->classes, ranking[i].slot, &call->result);
+        slots_pack_name(&encoder->names, &call->entry->model->classes, ranking[i].slot,
+                        &call->result);
         pack_number(&call->result, ranking[i].value);
     }
 }

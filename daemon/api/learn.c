@@ -64,8 +64,9 @@ static void learn_slice(struct call *call, struct pending_row *pending)
     struct workspace *work = call->service->work;
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
-    struct sample sample = {.time = call->time,
-                            .details = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES) ? DETAIL_ALL : 0};
+    struct sample sample = {
+        .time = call->time,
+        .details = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES) ? DETAIL_ALL : 0};
     call->effort += (end - batch->next) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction before;

@@ -7,7 +7,7 @@ enum method_trait {
     METHOD_CHANGES = 1,  /* it takes its turn, needs a working disk, and is answered once durable */
     METHOD_CREATES = 2,  /* the model need not exist */
     METHOD_DESTROYS = 4, /* the model may be damaged */
-    METHOD_LONG = 8, /* it only reads, but in slices, so it takes its turn too */
+    METHOD_LONG = 8,     /* it only reads, but in slices, so it takes its turn too */
 };
 
 typedef enum progress method_handler(struct call *call);

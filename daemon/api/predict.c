@@ -1,5 +1,5 @@
 #include "daemon/api/methods.h"
-#include "daemon/learn/classes.h"
+#include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
 
@@ -16,10 +16,11 @@ static bool begin(struct call *call)
     /* Each probability comes with its label, which may be long. */
     uint64_t row_bytes = 10 * (uint64_t)model->learner->outputs + model->classes.bytes.size;
     return call->batch.count * row_bytes <= LIMIT_PROBABILITY_BYTES ||
-           FAIL(&call->error, ERROR_LIMIT_EXCEEDED,
-                "the probabilities or quantiles in a reply may take %d MiB, which for this model is "
-                "%ju rows",
-                LIMIT_PROBABILITY_BYTES >> 20, (uintmax_t)(LIMIT_PROBABILITY_BYTES / row_bytes));
+           FAIL(
+               &call->error, ERROR_LIMIT_EXCEEDED,
+               "the probabilities or quantiles in a reply may take %d MiB, which for this model is "
+               "%ju rows",
+               LIMIT_PROBABILITY_BYTES >> 20, (uintmax_t)(LIMIT_PROBABILITY_BYTES / row_bytes));
 }
 
 static void pack_probabilities(const struct model *model, const double *probabilities,

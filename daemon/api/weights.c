@@ -1,5 +1,5 @@
 #include "daemon/api/methods.h"
-#include "daemon/learn/classes.h"
+#include "daemon/learn/input/classes.h"
 #include "proto/pack.h"
 
 #define BIAS NO_NAME

@@ -41,7 +41,8 @@ static void credit(const struct model *model, const struct trial *trial, uint32_
         present += isnan(trial->whole->values[i]) == 0;
     for (uint32_t i = first; i < end; i++)
         if (!isnan(trial->whole->values[i]))
-            totals[slots_feature_of(&model->encoder.names, row_slot(&trial->row, i))] += amount / present;
+            totals[slots_feature_of(&model->encoder.names, row_slot(&trial->row, i))] +=
+                amount / present;
 }
 
 /* The value, or the probability of `class`. */
@@ -65,7 +66,8 @@ static void occlude(struct model *model, const struct memory *memory, double *sq
     double whole = outcome(model, &trial.row, class, work);
     for (uint32_t first = 0; first < trial.row.count; first += trial.run) {
         show(&trial, first, false);
-        credit(model, &trial, first, square(outcome(model, &trial.row, class, work) - whole), squares);
+        credit(model, &trial, first, square(outcome(model, &trial.row, class, work) - whole),
+               squares);
         show(&trial, first, true);
     }
 }
@@ -80,7 +82,8 @@ static void add_variances(const struct model *model, double *squares, double *me
             uint32_t feature = slots_feature_of(&model->encoder.names, slot);
             double weight = linear_weight(model->learner, output, slot), presence = 1;
             if (model->options.scale)
-                presence = lesser(scaler_count(&model->features, slot) / (double)model->state.steps, 1);
+                presence =
+                    lesser(scaler_count(&model->features, slot) / (double)model->state.steps, 1);
             squares[feature] += presence * square(weight);
             if (model->options.scale && scaler_is_constant(&model->features, slot))
                 means[feature] += presence * weight;
@@ -105,12 +108,13 @@ void explain_importance_step(struct model *model, uint32_t step, double *squares
         return;
     }
     uint32_t index = step * model->reservoir.count / explain_importance_steps(model);
-    occlude(model, reservoir_get(&model->reservoir, index, model->learner->features), squares, work);
+    occlude(model, reservoir_get(&model->reservoir, index, model->learner->features), squares,
+            work);
 }
 
 /* Features are hidden one after another, and then shown in the same order. Each is credited with
- * the mean of the two changes that it made, so the shares add up exactly, and an interaction is split
- * evenly between its two features. */
+ * the mean of the two changes that it made, so the shares add up exactly, and an interaction is
+ * split evenly between its two features. */
 double explain_shares(const struct model *model, const struct row *row,
                       const struct prediction *prediction, double *shares, struct workspace *work)
 {

@@ -52,7 +52,8 @@ struct pending_row *late_find(const struct model *model, const msgpack_object *i
         return NULL;
     struct buffer packed = {0};
     pack_value(&packed, id);
-    struct pending_row *row = packed.failed ? NULL : pending_find(&model->pending, buffer_text(&packed));
+    struct pending_row *row =
+        packed.failed ? NULL : pending_find(&model->pending, buffer_text(&packed));
     if (row && row->time < late_horizon(model, time))
         row = NULL;
     if (packed.failed)
@@ -67,7 +68,8 @@ struct pending_row *late_find(const struct model *model, const msgpack_object *i
 }
 
 /* Parts lie unaligned, so they are copied out. */
-static void unpack_part(const struct pending_row *row, enum pending_part part, void *to, size_t room)
+static void unpack_part(const struct pending_row *row, enum pending_part part, void *to,
+                        size_t room)
 {
     struct text bytes = pending_part(row, part);
     memcpy(to, bytes.bytes, bytes.size < room ? bytes.size : room);

@@ -9,5 +9,9 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
                  const struct served *served, bool stale, struct workspace *work,
                  struct error *error);
 
+/* Follows an evaluation. */
+struct lesson lesson_for(const struct model *model, double label, double weight,
+                         const struct workspace *work);
+
 /* For a self-tuning model whose stream has changed: see the learner's `refresh`. */
 void lesson_start_over(struct model *model, double keep);

@@ -1,7 +1,6 @@
 #include "daemon/learn/model.h"
 
-#include "daemon/learn/classes.h"
-#include "daemon/learn/tune.h"
+#include "daemon/learn/input/classes.h"
 
 #include <stdlib.h>
 
@@ -52,7 +51,8 @@ static bool start(struct model *model)
     model->learner->class->start(model->learner);
 
     if (!reserve(model, 0, 0) || (model_scales_label(model) && !scaler_reserve(&model->label, 1)) ||
-        (options->history > 0 && !grid_reserve(&model->history, 1, options->history * sizeof(double))))
+        (options->history > 0 &&
+         !grid_reserve(&model->history, 1, options->history * sizeof(double))))
         return false;
     for (uint32_t lag = 0; lag < options->history; lag++)
         grid_doubles(&model->history, 0)[lag] = NAN;
@@ -116,7 +116,8 @@ bool model_admit(struct model *model, struct sample *sample, bool new_class, str
 
 uint64_t model_effort(const struct model *model, uint64_t row_length)
 {
-    uint64_t update = model->learner->class->effort(model->learner, row_length + model->options.history);
+    uint64_t update =
+        model->learner->class->effort(model->learner, row_length + model->options.history);
     return 30 + 10 * model->options.history + update * (1 + model->options.replay);
 }
 

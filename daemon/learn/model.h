@@ -2,16 +2,15 @@
  * its own beyond saved seeds, so the same calls in the same order always give the same bits. */
 #pragma once
 
-#include "daemon/learn/calibration.h"
-#include "daemon/learn/drift.h"
-#include "daemon/learn/encoder.h"
-#include "daemon/learn/interval.h"
-#include "daemon/learn/learner.h"
-#include "daemon/learn/novelty.h"
+#include "daemon/learn/input/encoder.h"
 #include "daemon/learn/pending.h"
 #include "daemon/learn/reservoir.h"
-#include "daemon/learn/score.h"
-#include "daemon/learn/tune.h"
+#include "daemon/learn/rules/learner.h"
+#include "daemon/learn/watch/calibration.h"
+#include "daemon/learn/watch/drift.h"
+#include "daemon/learn/watch/interval.h"
+#include "daemon/learn/watch/novelty.h"
+#include "daemon/learn/watch/score.h"
 
 struct model {
     struct options options;
@@ -125,5 +124,5 @@ static inline uint32_t model_memory(const struct model *model)
 {
     if (model_is_linear(model))
         return model->options.replay > 0 ? model->options.budget : 0;
-    return TUNE(rwin, 4) * model->options.budget;
+    return 4 * model->options.budget;
 }

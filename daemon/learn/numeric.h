@@ -25,6 +25,12 @@ static inline double square(double value)
     return value * value;
 }
 
+/* For a small x. */
+static inline double near_exp(double x)
+{
+    return (2 + x) / (2 - x);
+}
+
 static inline uint32_t round_up(uint32_t count, uint32_t unit)
 {
     return (count + unit - 1) / unit * unit;

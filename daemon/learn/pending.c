@@ -89,7 +89,8 @@ void pending_archive(struct pending *pending, uint32_t most, struct archive *arc
     const struct pending_row *row = pending->rows;
     ARCHIVE(archive, pending->expired);
     ARCHIVE(archive, pending->evicted);
-    for (archive_count(archive, &count, most); count > 0 && archive->state == ARCHIVE_SOUND; count--) {
+    for (archive_count(archive, &count, most); count > 0 && archive->state == ARCHIVE_SOUND;
+         count--) {
         struct text parts[PENDING_PARTS] = {0};
         int64_t time = row ? row->time : 0;
         ARCHIVE(archive, time);

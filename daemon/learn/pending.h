@@ -29,8 +29,8 @@ struct pending {
     uint64_t expired, evicted;
 };
 
-/* Replaces any row with the same id, and evicts the oldest beyond `most` rows or the limit on bytes.
- * False if memory ran out, and then nothing has changed. */
+/* Replaces any row with the same id, and evicts the oldest beyond `most` rows or the limit on
+ * bytes. False if memory ran out, and then nothing has changed. */
 bool pending_add(struct pending *pending, const struct text parts[PENDING_PARTS], int64_t time,
                  uint32_t most);
 

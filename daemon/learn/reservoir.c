@@ -2,7 +2,6 @@
 
 #include "daemon/learn/numeric.h"
 #include "daemon/learn/random.h"
-#include "daemon/learn/tune.h"
 #include "proto/limits.h"
 
 #include <stdlib.h>
@@ -77,8 +76,7 @@ static bool copy_row(struct row *to, const struct row *from)
 
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget)
 {
-    double among =
-        lesser((double)++reservoir->offered, (double)budget * TUNE(turnover, SLOWEST_TURNOVER));
+    double among = lesser((double)++reservoir->offered, (double)budget * SLOWEST_TURNOVER);
     uint32_t index = reservoir->count;
     if (index == budget || reservoir->values + memory->row.count > LIMIT_REPLAY_VALUES) {
         index = (uint32_t)(random_fraction(&reservoir->random) * among);
@@ -94,7 +92,8 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
     if (!copy_row(&place->row, &memory->row))
         return;
     reservoir->values = reservoir->values - replaced + place->row.count;
-    *place = (struct memory){place->row, memory->label, memory->weight, memory->norm, memory->wander};
+    *place =
+        (struct memory){place->row, memory->label, memory->weight, memory->norm, memory->wander};
     reservoir->count += index == reservoir->count;
     if (reservoir->weighted)
         add_up_from(reservoir, index);
@@ -111,8 +110,6 @@ const struct memory *reservoir_get(struct reservoir *reservoir, uint32_t index, 
 
 const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features)
 {
-    if (reservoir->count == 0)
-        return NULL;
     double fraction = random_fraction(&reservoir->random);
     if (!reservoir->weighted)
         return reservoir_get(reservoir, (uint32_t)(fraction * reservoir->count), features);

@@ -26,7 +26,7 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
 /* `features` is how many the model has now. */
 const struct memory *reservoir_get(struct reservoir *reservoir, uint32_t index, uint32_t features);
 
-/* NULL if there is nothing to draw. */
+/* For one that is not empty. */
 const struct memory *reservoir_draw(struct reservoir *reservoir, uint32_t features);
 
 void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t features,

@@ -1,8 +1,7 @@
 /* Learning a sample: check it, judge the prediction by its label, and only then give the lesson. */
-#include "daemon/learn/classes.h"
+#include "daemon/learn/input/classes.h"
 #include "daemon/learn/lesson.h"
 #include "daemon/learn/random.h"
-#include "daemon/learn/tune.h"
 #include "proto/value.h"
 
 /* Novelty and intervals can cost as much as learning does, so in time they learn from only a random
@@ -75,8 +74,8 @@ static void watch_for_drift(struct model *model, double error, double negligible
     /* The worse the model has become, the less its past is worth. But on a stream that is always
      * changing, the past tends to come back. */
     double keep = greater(square(event->before / event->after), 1e-3);
-    bool rare = drift->total == 1 || event->seen - drift_recent(drift, 1)->seen > TUNE(krare, 2500);
-    if (options_self_tuning(&model->options) && keep < TUNE(kclear, 0.1) && (rare || model_is_linear(model)))
+    bool rare = drift->total == 1 || event->seen - drift_recent(drift, 1)->seen > 2500;
+    if (options_self_tuning(&model->options) && keep < 0.1 && (rare || model_is_linear(model)))
         lesson_start_over(model, keep);
 }
 
@@ -89,7 +88,8 @@ static void judge_class(struct model *model, struct sample *sample, const struct
     double probability = class < then->classes ? work->probabilities[class] : 0;
     score_classification(&model->score, then->class, probability, class);
     if (options_self_tuning(&model->options) && model_resembles(model, then))
-        calibration_learn(&model->state.calibration, then, served->scores, work->probabilities, class);
+        calibration_learn(&model->state.calibration, then, served->scores, work->probabilities,
+                          class);
     if (sample->details)
         sample->surprise = 0 - log10(greater(probability, 1e-6));
     watch_for_drift(model, 1 - probability, 0.05);
@@ -106,7 +106,8 @@ static void judge_number(struct model *model, struct sample *sample, const struc
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
         return;
     if (*typical > 0)
-        *typical += (lesser(size, 16 * *typical) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
+        *typical +=
+            (lesser(size, 16 * *typical) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
     else
         *typical = size;
     *typical *= *typical > 1e-100;
@@ -114,7 +115,7 @@ static void judge_number(struct model *model, struct sample *sample, const struc
     /* A quick learner hides a change within a few rows, so its steadiest part is watched. */
     double scale = model_label_scale(model);
     double steady = model_label_centre(model) + scale * work->steady_score;
-    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.01 * scale : 0);
+    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.02 * scale : 0);
 }
 
 static void remember(struct model *model, double label)
@@ -126,7 +127,8 @@ static void remember(struct model *model, double label)
 
 /* Follows model_predict, which gave `fresh`. */
 static bool teach(struct model *model, struct sample *sample, double label,
-                  const struct prediction *fresh, const struct served *served, unsigned watched, struct workspace *work, struct error *error)
+                  const struct prediction *fresh, const struct served *served, unsigned watched,
+                  struct workspace *work, struct error *error)
 {
     bool classify = model->options.task == TASK_CLASSIFY;
     bool new_class = classify && label == model->classes.count;
@@ -140,7 +142,8 @@ static bool teach(struct model *model, struct sample *sample, double label,
     if (watched & DETAIL_NOVELTY && model->state.steps > 0)
         novelty_learn(&model->novelty, features, fresh, work);
     if (watched & DETAIL_INTERVAL && model->state.steps > 0 && !classify)
-        interval_learn(&model->interval, model->options.coverage, &sample->row, fresh, &served->prediction, label, work);
+        interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
+                       &served->prediction, label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else
@@ -166,7 +169,8 @@ static bool learn(struct model *model, struct sample *sample, const struct serve
     now->scores = work->scores;
     now->opinions = work->opinions;
     if (good && sample->weight > 0)
-        good = teach(model, sample, label, &now->prediction, late ? late : now, watched, work, error);
+        good =
+            teach(model, sample, label, &now->prediction, late ? late : now, watched, work, error);
     model->state.seen += good;
     return good;
 }

@@ -9,7 +9,7 @@
 enum {
     MOST_HEADS = 4,
     LEVELS = 3,
-    MOST_DIMENSIONS = 256, /* of the learnt kernel */
+    MOST_DIMENSIONS = 256,    /* of the learnt kernel */
     EXEMPLAR_DIMENSIONS = 64, /* that novelty compares */
     /* The extra room pads a row, and keeps the arrays from sharing their low address bits. */
     ROW_ROOM = LIMIT_SPARSE_FEATURES + LIMIT_HISTORY + 5 * ROW_PADDING,
@@ -54,7 +54,7 @@ struct workspace {
     /* By output, or by head and output. */
     double scores[LIMIT_CLASSES];
     double steady_score; /* the middle output, without what follows the latest rows */
-    double wander; /* the part of a kernel's score that follows a wandering level */
+    double wander;       /* the part of a kernel's score that follows a wandering level */
     double estimates[LIMIT_QUANTILES];
     double slopes[LIMIT_CLASSES];
     double probabilities[LIMIT_CLASSES];

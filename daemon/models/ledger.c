@@ -16,7 +16,8 @@ void ledger_abandon_journal(struct ledger *ledger)
     buffer_free(&ledger->journal);
 }
 
-void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params, uint64_t effort)
+void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params,
+                   uint64_t effort)
 {
     if (ledger->gap)
         return;

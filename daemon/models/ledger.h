@@ -24,7 +24,8 @@ struct ledger {
 };
 
 /* Notes a call that has been applied whole. `effort` is its cost in nanoseconds. */
-void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params, uint64_t effort);
+void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params,
+                   uint64_t effort);
 
 /* Notes a change that no replay could repeat. */
 void ledger_abandon_journal(struct ledger *ledger);

@@ -29,7 +29,11 @@ def table(title, columns, lines, means):
 def default_model(client, peers):
     for peer in peers:
         rows, labels = load(FOLDER, peer)
-        replies = Pupil(client, peer["task"]).serve(rows, labels, peer["delay"]) if peer["delay"] else None
+        replies = (
+            Pupil(client, peer["task"]).serve(rows, labels, peer["delay"])
+            if peer["delay"]
+            else None
+        )
         if replies:
             predictions = [reply["y"] for reply in replies]
         else:
@@ -38,7 +42,9 @@ def default_model(client, peers):
         score = progressive_score(peer, predictions, labels)
         judge = coverage if peer["task"] == "regress" else calibration_error
         rivals = [peer[rival] for rival in ("best-online", "retrained-boosting", "prototype")]
-        yield peer["stream"], score, *(score / r for r in rivals), judge(replies[100:], labels[100:])
+        yield peer["stream"], score, *(score / r for r in rivals), judge(
+            replies[100:], labels[100:]
+        )
 
 
 def with_history(client, peers):
@@ -68,7 +74,9 @@ def report(client):
     prompt, late = [p for p in peers if not p["delay"]], [p for p in peers if p["delay"]]
     timed = {peer["stream"] for peer in late} | {"engine"}
     ratios = ["/best online", "/boosting", "/prototype"]
-    print("A score is the RMSE or the error rate in percent, from row 101 on. The last column is the")
+    print(
+        "A score is the RMSE or the error rate in percent, from row 101 on. The last column is the"
+    )
     print("intervals' coverage, or for classes the calibration error.")
     for title, part in ("Labels at once", prompt), ("Labels 48 rows late", late):
         table(title, ["score", *ratios, "honesty"], default_model(client, part), ratios)
@@ -89,7 +97,9 @@ def report(client):
 def main():
     if not FOLDER.is_dir():
         sys.exit(f"The streams are not in {FOLDER}; set LEARND_SHARED to the folder above them.")
-    with tempfile.TemporaryDirectory(dir=BUILD) as scratch, Daemon(scratch, *sys.argv[1:]) as daemon:
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch, Daemon(
+        scratch, *sys.argv[1:]
+    ) as daemon:
         with daemon.connect() as client:
             report(client)
 

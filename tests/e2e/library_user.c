@@ -165,7 +165,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(struct learnd_link *link);
     } scenarios[] = {{"classes", classes}, {"packed", packed}, {"pipeline", pipeline},
-                     {"late", late}, {"misuse", misuse},   {"ping", ping},     {"flood", flood}};
+                     {"late", late},       {"misuse", misuse}, {"ping", ping},
+                     {"flood", flood}};
     CHECK(argc == 4);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)

@@ -19,14 +19,18 @@ def peers_scores(folder):
     """One entry for each stream and delay."""
     with open(folder / "scores.tsv") as file:
         lines = list(csv.DictReader(file, delimiter="\t"))
-    return [{key: typed(cell) for key, cell in ln.items()} | {"delay": int(ln["delay"])} for ln in lines]
+    return [
+        {key: typed(cell) for key, cell in ln.items()} | {"delay": int(ln["delay"])} for ln in lines
+    ]
 
 
 def load(folder, peer):
     with open(folder / f"{peer['stream']}.csv") as file:
         header, *lines = csv.reader(file)
     rows = [dict(zip(header, map(typed, line[:-1]))) for line in lines]
-    return rows, np.array([line[-1] for line in lines], float if peer["task"] == "regress" else object)
+    return rows, np.array(
+        [line[-1] for line in lines], float if peer["task"] == "regress" else object
+    )
 
 
 def score(task, predictions, labels):

@@ -41,7 +41,9 @@ def test_it_beats_them_with_late_labels_too(client, peers):
 
 def test_with_history_it_beats_the_last_value_on_streams_in_time_order(client, peers):
     in_order = {peer["stream"] for peer, _, _ in peers if peer["delay"]}
-    for peer, score in prompt_scores(client, [p for p in peers if p[0]["stream"] in in_order], history=4):
+    for peer, score in prompt_scores(
+        client, [p for p in peers if p[0]["stream"] in in_order], history=4
+    ):
         assert score < peer["last-value"], peer["stream"]
 
 
@@ -76,7 +78,9 @@ def test_features_beyond_the_kernels_dimensions_are_learnt(client):
     random = np.random.default_rng(0)
     x = random.normal(size=(6000, 1000))
     y = x[:, -1] + x[:, -2] + NOISE * random.normal(size=len(x))
-    reply = Pupil(client).call("learn", rows=floats(x), columns=1000, labels=floats(y), predictions=True)
+    reply = Pupil(client).call(
+        "learn", rows=floats(x), columns=1000, labels=floats(y), predictions=True
+    )
     assert rmse(reply["predictions"][-1000:], y[-1000:]) < 0.5 * y.std()
 
 
@@ -98,7 +102,9 @@ def test_a_line_goes_on_beyond_the_data(client):
 def test_replay_solves_systems_with_awkward_columns(client, columns):
     random = np.random.default_rng(0)
     z, truth = random.normal(size=(6000, 10)), random.normal(size=10)
-    x = {"skewed": np.exp(z), "mostly zero": z * (random.random(z.shape) < 0.02)}.get(columns, z + 2)
+    x = {"skewed": np.exp(z), "mostly zero": z * (random.random(z.shape) < 0.02)}.get(
+        columns, z + 2
+    )
     pupil = Pupil(client, rule="kaczmarz", replay=50, sparse="sparse" in columns)
     pupil.learn(x, x @ truth)
     assert list(pupil.call("weights")["weights"].values()) == pytest.approx(truth, abs=1e-9)

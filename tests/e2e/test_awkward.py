@@ -252,7 +252,9 @@ def test_the_spelling_of_labels_does_not_matter(client, rule):
 @pytest.mark.parametrize("novelty, most", [("category", 16_384), ("name", 65_536)])
 def test_ever_new_values_level_off_and_are_counted(daemon, rule, novelty, most):
     def stored_after(start, stop):
-        rows = [{"id": str(i)} if novelty == "category" else {str(i): 2} for i in range(start, stop)]
+        rows = [
+            {"id": str(i)} if novelty == "category" else {str(i): 2} for i in range(start, stop)
+        ]
         with daemon.connect() as client:
             client.call("create", model="m", task="regress", **rule)
             client.call("learn", model="m", rows=rows, labels=[i % 7 for i in range(len(rows))])

@@ -69,7 +69,9 @@ def test_a_million_steady_samples_give_at_most_one_event(client, rule, task):
     pupil = Pupil(client, task, **rule)
     for seed in range(1 if SANITIZED else 10):
         x, y = sensors(100_000, seed)
-        pupil.call("learn", rows=floats(x), columns=5, labels=floats(y if task == "regress" else y > 10))
+        pupil.call(
+            "learn", rows=floats(x), columns=5, labels=floats(y if task == "regress" else y > 10)
+        )
     assert pupil.call("status")["drift"]["count"] <= 1
 
 

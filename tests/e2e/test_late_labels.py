@@ -23,7 +23,9 @@ def test_labels_out_of_order_are_scored_against_what_was_served(client, rule):
     errors = list(pupil.learn(x[:10], y[:10]) - y[:10])
     served = [pupil.call("predict", x=x[i].tolist(), id=i)["y"] for i in range(10, 1500)]
     order = np.random.default_rng(0).permutation(np.arange(10, 1500)).tolist()
-    calls = [("label", dict(model=pupil.name, id=i, y=y[i].item(), predictions=True)) for i in order]
+    calls = [
+        ("label", dict(model=pupil.name, id=i, y=y[i].item(), predictions=True)) for i in order
+    ]
     for i, reply in zip(order, client.pipeline(calls)):
         assert (reply["learned"], reply["predictions"]) == (1, [served[i - 10]])
         errors.append(served[i - 10] - y[i])

@@ -134,7 +134,12 @@ def test_an_empty_batch_changes_nothing(client):
     client.call("create", model="m", task="regress")
     for empty in (dict(rows=[]), dict(rows=b"", columns=3)):
         assert client.call("learn", model="m", labels=[], **empty)["seen"] == 0
-        assert client.call("predict", model="m", **empty) == {"y": [], "interval": [], "novelty": [], "seen": 0}
+        assert client.call("predict", model="m", **empty) == {
+            "y": [],
+            "interval": [],
+            "novelty": [],
+            "seen": 0,
+        }
 
 
 def test_a_new_model_answers_and_has_no_score(client, options):

@@ -12,18 +12,24 @@ def disturbed(kind):
     x, y = sensors(COUNT, noise=0)
     random, time = np.random.default_rng(1), np.arange(COUNT)
     noise = random.normal(size=COUNT)
-    return x, y + {
-        "steady": NOISE * noise,
-        "heavy tails": random.standard_t(2, COUNT),
-        "skewed": np.exp(noise),
-        "growing": noise * np.exp(time / 2000),
-        "jumps": NOISE * noise + 5 * (time // 1000 % 2),
-        "wandering": NOISE * noise + 0.05 * np.cumsum(random.normal(size=COUNT)),
-    }[kind]
+    return (
+        x,
+        y
+        + {
+            "steady": NOISE * noise,
+            "heavy tails": random.standard_t(2, COUNT),
+            "skewed": np.exp(noise),
+            "growing": noise * np.exp(time / 2000),
+            "jumps": NOISE * noise + 5 * (time // 1000 % 2),
+            "wandering": NOISE * noise + 0.05 * np.cumsum(random.normal(size=COUNT)),
+        }[kind],
+    )
 
 
 @pytest.mark.parametrize("delay", [0, 48])
-@pytest.mark.parametrize("kind", ["steady", "heavy tails", "skewed", "growing", "jumps", "wandering"])
+@pytest.mark.parametrize(
+    "kind", ["steady", "heavy tails", "skewed", "growing", "jumps", "wandering"]
+)
 def test_the_interval_holds_nine_labels_in_ten(client, rule, kind, delay):
     x, y = disturbed(kind)
     assert 0.88 <= coverage(Pupil(client, **rule).serve(x, y, delay)[100:], y[100:]) <= 0.92

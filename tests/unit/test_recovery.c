@@ -61,9 +61,8 @@ TEST(the_reservoir_draws_in_proportion_to_squared_norms)
 {
     enum { DRAWS = 100000 };
     static const double norms[] = {0, 1, 4, 0, 9, 2, 0}, total = 16;
-    struct reservoir reservoir = {0};
+    struct reservoir reservoir = {.weighted = true};
     double shares[COUNT_OF(norms)] = {0};
-    assert_null(reservoir_draw(&reservoir, 1));
     for (uint32_t i = 0; i < COUNT_OF(norms); i++)
         offer(&reservoir, i, norms[i], COUNT_OF(norms));
     for (int draw = 0; draw < DRAWS; draw++) {
@@ -79,7 +78,7 @@ TEST(the_reservoir_draws_in_proportion_to_squared_norms)
 TEST(the_reservoir_is_bounded_and_moves_on_with_the_stream)
 {
     enum { BUDGET = 32, OFFERS = 20000, DRAWS = 5000 };
-    struct reservoir reservoir = {0};
+    struct reservoir reservoir = {.weighted = true};
     bool drawn[OFFERS] = {0};
     double distinct = 0;
     for (int i = 0; i < OFFERS; i++)

@@ -96,21 +96,25 @@ static uint32_t smallest(uint32_t count, const float *values)
     float_bits positions;
     for (int lane = 0; lane < FLOATS; lane++)
         positions[lane] = lane;
-    EACH_PART (part)
-        lows[part] = (floats)(largest_finite + (float_bits){0});
+    EACH_PART(part)
+    lows[part] = (floats)(largest_finite + (float_bits){0});
     EACH_VECTOR (j, count, STRIP) {
-        EACH_PART (part) {
-            floats value = min_floats(FLOATS_AT(values + j + part * FLOATS) + 1e-30f, floats_of(1e38f));
-            lows[part] = min_floats(lows[part], (floats)(((float_bits)value & ~position_mask) | positions));
+        EACH_PART(part)
+        {
+            floats value =
+                min_floats(FLOATS_AT(values + j + part * FLOATS) + 1e-30f, floats_of(1e38f));
+            lows[part] =
+                min_floats(lows[part], (floats)(((float_bits)value & ~position_mask) | positions));
             positions += FLOATS;
         }
     }
-    floats low = floats_of(least_float(min_floats(min_floats(lows[0], lows[1]), min_floats(lows[2], lows[3]))));
+    floats low = floats_of(
+        least_float(min_floats(min_floats(lows[0], lows[1]), min_floats(lows[2], lows[3]))));
     return (uint32_t)(((float_bits)low)[0] & position_mask);
 }
 
-/* A squared distance is kept from zero, where the kernel has a corner, and from where later products
- * would be denormal. */
+/* A squared distance is kept from zero, where the kernel has a corner, and from where later
+ * products would be denormal. */
 INLINE floats bounded_square(const float *squared)
 {
     return min_floats(FLOATS_AT(squared) + 1e-12f, floats_of(400));
@@ -129,7 +133,8 @@ static void learnt_kernel(uint32_t count, const float *squared, float *values)
 static void learnt_slopes(uint32_t count, const float *squared, const float *values, float *pulls)
 {
     EACH_VECTOR (j, count, FLOATS)
-        FLOATS_AT(pulls + j) *= 0.5f * FLOATS_AT(values + j) * rsqrt_floats(bounded_square(squared + j) + 1e-3f);
+        FLOATS_AT(pulls + j) *=
+            0.5f * FLOATS_AT(values + j) * rsqrt_floats(bounded_square(squared + j) + 1e-3f);
 }
 
 /* For each dimension, the sums over centres of pull * gap and pull * gap^2, where the gap is from

@@ -84,7 +84,8 @@ static void step_dual(const struct row *row, const struct dual *dual, const doub
         doubles v = weight + unit * slack - s.step * s.slope * paced;
         doubles held = clip_doubles(v, bound);
         doubles passed = where(held != v, v - held);
-        weight = choose_doubles(moves, choose_doubles(weight != 0, passed, s.entry * passed), weight);
+        weight =
+            choose_doubles(moves, choose_doubles(weight != 0, passed, s.entry * passed), weight);
         scatter_doubles(d.weights, r.slots, i, weight);
         scatter_doubles(d.slack, r.slots, i, choose_doubles(moves, held / unit, slack));
         if (d.traces) {

@@ -48,7 +48,8 @@ static void standardise(const struct row *row, const struct scaling *scaling, do
         doubles x = DOUBLES_AT(r.values + i);
         doubles scaled =
             (x - gather_doubles(centre, r.slots, i)) * gather_doubles(inverse, r.slots, i);
-        DOUBLES_AT(z + i) = where(is_number(x), clip_doubles(scaled, gather_doubles(reach, r.slots, i)));
+        DOUBLES_AT(z + i) =
+            where(is_number(x), clip_doubles(scaled, gather_doubles(reach, r.slots, i)));
     }
 }
 

@@ -12,7 +12,7 @@
 
 struct scaling {
     double *centre, *inverse;     /* in force: z = (x - centre) * inverse */
-    double *reach; /* the largest z */
+    double *reach;                /* the largest z */
     double *mean, *bound;         /* deviations from `mean` count up to `bound` */
     double *left, *sum, *squares; /* the block being gathered, and how many it still takes */
     double absent;                /* what means missing besides NaN: zero, or NaN again */
@@ -28,9 +28,9 @@ struct dual {
 
 struct dual_step {
     double step, slope, trace_factor;
-    double threshold; /* in standard deviations of the noise, if there is `noise` */
+    double threshold;   /* in standard deviations of the noise, if there is `noise` */
     double usual_slope; /* the unit in which the noise, and the slack beside it, are counted */
-    double entry; /* how much of its first step a weight that leaves zero may take */
+    double entry;       /* how much of its first step a weight that leaves zero may take */
 };
 
 /* Centres are handled this many at a time, so their number is padded to a multiple. */
@@ -96,7 +96,8 @@ struct simd {
     uint32_t (*smallest)(uint32_t count, const float *values);
     void (*learnt_kernel)(uint32_t count, const float *squared, float *values);
     void (*learnt_slopes)(uint32_t count, const float *squared, const float *values, float *pulls);
-    void (*pull)(const struct panel *centres, const float *point, const float *pulls, float *firsts, float *seconds);
+    void (*pull)(const struct panel *centres, const float *point, const float *pulls, float *firsts,
+                 float *seconds);
     void (*befriend)(uint32_t count, const float *similarity, struct newcomer newcomer,
                      float *neighbours, float *closeness);
 

@@ -91,7 +91,8 @@ INLINE doubles widen_floats(half_floats narrow)
 INLINE floats narrow_doubles(doubles first, doubles second)
 {
 #if defined(TARGET_avx512)
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(first)), _mm512_cvtpd_ps(second), 1);
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(first)),
+                              _mm512_cvtpd_ps(second), 1);
 #else
     floats narrow;
     for (int lane = 0; lane < DOUBLES; lane++) {

@@ -1,7 +1,7 @@
 #include "tests/unit/support/pupil.h"
 
 #include "daemon/learn/checkpoint.h"
-#include "daemon/learn/classes.h"
+#include "daemon/learn/input/classes.h"
 #include "tests/unit/support/check.h"
 
 #include <stdio.h>

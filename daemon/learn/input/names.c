@@ -1,0 +1,73 @@
+#include "daemon/learn/input/names.h"
+
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* The bucket that holds `name`, or the empty one where it belongs. */
+static uint32_t *bucket_for(const struct names *names, struct text name)
+{
+    /* A seed that clients cannot know; it moves buckets but never a name's number. */
+    uint64_t hash = XXH3_64bits_withSeed(name.bytes, name.size, (uintptr_t)names->buckets);
+    for (uint64_t mask = 2 * (uint64_t)names->capacity - 1;; hash++) {
+        uint32_t *bucket = &names->buckets[hash & mask];
+        if (*bucket == 0 || text_equal(names_get(names, *bucket - 1), name))
+            return bucket;
+    }
+}
+
+uint32_t names_find(const struct names *names, struct text name)
+{
+    return names->count ? *bucket_for(names, name) - 1 : NO_NAME;
+}
+
+static bool grow(struct names *names)
+{
+    uint32_t capacity = names->capacity ? 2 * names->capacity : 8;
+    uint32_t *ends = calloc(3 * (size_t)capacity, sizeof *ends);
+    if (!ends)
+        return false;
+    if (names->count)
+        memcpy(ends, names->ends, names->count * sizeof *ends);
+    free(names->ends);
+    names->ends = ends;
+    names->buckets = ends + capacity;
+    names->capacity = capacity;
+    for (uint32_t number = 0; number < names->count; number++)
+        *bucket_for(names, names_get(names, number)) = number + 1;
+    return true;
+}
+
+bool names_add(struct names *names, struct text name)
+{
+    /* One byte more, so that even an empty first name has somewhere to point. */
+    if (!buffer_reserve(&names->bytes, name.size + 1))
+        return false;
+    if (names->count == names->capacity && !grow(names))
+        return false;
+    *bucket_for(names, name) = names->count + 1;
+    buffer_append(&names->bytes, name.bytes, name.size);
+    names->ends[names->count++] = (uint32_t)names->bytes.size;
+    return true;
+}
+
+void names_archive(struct names *names, uint32_t most, struct archive *archive)
+{
+    uint32_t count = names->count;
+    if (!archive_count(archive, &count, most))
+        return;
+    for (uint32_t number = 0; number < count; number++) {
+        struct text name = number < names->count ? names_get(names, number) : text_of("");
+        if (!archive_text(archive, &name))
+            return;
+        if (archive_loading(archive) && !archive_allocated(archive, names_add(names, name)))
+            return;
+    }
+}
+
+void names_free(struct names *names)
+{
+    buffer_free(&names->bytes);
+    free(names->ends);
+    *names = (struct names){0};
+}

@@ -1,0 +1,56 @@
+#include "daemon/learn/input/slots.h"
+
+#include "daemon/learn/input/classes.h"
+#include "proto/pack.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct text slots_split_name(struct text name, struct text *category)
+{
+    const char *mark = memchr(name.bytes, CATEGORY_MARK, name.size);
+    size_t size = mark ? (size_t)(mark - name.bytes) : name.size;
+    *category = mark ? (struct text){mark + 1, name.size - size - 1} : (struct text){0};
+    return (struct text){name.bytes, size};
+}
+
+uint32_t slots_feature_of(const struct names *slots, uint32_t slot)
+{
+    struct text category, feature = slots_split_name(names_get(slots, slot), &category);
+    uint32_t parent = category.bytes ? names_find(slots, feature) : slot;
+    return parent == NO_NAME ? slot : parent;
+}
+
+static void spell_out(struct text name, const struct names *classes, struct buffer *out)
+{
+    struct text category, feature = slots_split_name(name, &category);
+    char lag[32], class[32];
+    if (feature.size > 0 && feature.bytes[0] == HISTORY_MARK) {
+        snprintf(lag, sizeof lag, "label[-%.*s]", (int)feature.size - 1, feature.bytes + 1);
+        feature = text_of(lag);
+        if (category.bytes) {
+            snprintf(class, sizeof class, "%.*s", (int)category.size, category.bytes);
+            category = classes_spell(classes, (uint32_t)strtoul(class, NULL, 10), class);
+        }
+    }
+    buffer_append(out, feature.bytes, feature.size);
+    buffer_append(out, "=", category.bytes != NULL);
+    buffer_append(out, category.bytes, category.size);
+}
+
+void slots_pack_name(const struct names *slots, const struct names *classes, uint32_t slot,
+                     struct buffer *out)
+{
+    struct text name = names_get(slots, slot);
+    if (text_is_utf8(name)) {
+        pack_text(out, name);
+        return;
+    }
+    struct buffer spelt = {0};
+    spell_out(name, classes, &spelt);
+    while (!spelt.failed && names_find(slots, buffer_text(&spelt)) != NO_NAME)
+        buffer_append(&spelt, "'", 1);
+    pack_text(out, buffer_text(&spelt));
+    out->failed |= spelt.failed;
+    buffer_free(&spelt);
+}

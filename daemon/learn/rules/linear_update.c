@@ -1,0 +1,217 @@
+/* One step of a linear rule, as the textbook has it or self-tuned. */
+#include "daemon/learn/rules/linear.h"
+
+/* What all outputs share in learning one row. */
+struct stride {
+    const double *direction;
+    double norm;  /* what Kaczmarz divides by */
+    double reach; /* how far a unit step along `direction` moves the score */
+    double room;
+};
+
+static void shrink_by(struct linear *linear, double factor)
+{
+    linear->state.shrink *= factor;
+    if (fabs(linear->state.shrink) > 1e-30)
+        return;
+    linear_scale_plane(linear, &linear->weights, linear->state.shrink);
+    linear->state.shrink = 1;
+}
+
+/* The threshold that no feature without effect is likely ever to pass. */
+static double significance(const struct linear *linear)
+{
+    uint32_t bits = 32 - (uint32_t)__builtin_clz(linear->learner.features | 1);
+    return sqrt(2 * M_LN2 * bits) + 0.7;
+}
+
+static void move_weights(struct linear *linear, uint32_t output, const struct row *row,
+                         const double *direction, struct dual_step step, struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct dual dual = {
+        .weights = grid_doubles(&linear->weights, output),
+        .traces = options_self_tuning(options) ? grid_doubles(&linear->traces, output) : NULL,
+    };
+    if (options->rule == RULE_BREGMAN) {
+        bool given = !isnan(options->threshold);
+        dual.slack = grid_doubles(&linear->slack, output);
+        dual.noise = given ? NULL : grid_doubles(&linear->noise, output);
+        step.threshold = given ? options->threshold : significance(linear);
+        work->simd->step_dual(row, &dual, work->z, direction, &step);
+        return;
+    }
+    double factor = -step.step * step.slope / linear->state.shrink;
+    work->simd->add_scaled(row, dual.weights, direction, factor);
+    if (dual.traces)
+        work->simd->add_scaled(row, dual.traces, direction, step.trace_factor);
+}
+
+static bool update_textbook(struct linear *linear, const struct row *row,
+                            const struct lesson *lesson, struct workspace *work,
+                            struct error *error)
+{
+    const struct options *options = linear->learner.options;
+    double norm = work->simd->norm(row->count, work->z) + options->bias;
+    double step = options_schedule(options->step, options->step_decay, lesson->number);
+    double decay = step * lesson_penalty(options, lesson);
+    if (options->rule == RULE_KACZMARZ)
+        step = norm > 0 ? step * lesser(lesson->weight, greater(1, 1 / step)) / norm : 0;
+    else
+        step *= lesson->weight;
+
+    for (uint32_t output = 0; output < linear->learner.outputs; output++)
+        if (!(fabs(step * work->slopes[output]) * sqrt(norm) <= DIVERGENCE))
+            return FAIL_DIVERGED(error);
+    shrink_by(linear, 1 - decay);
+    for (uint32_t output = 0; output < linear->learner.outputs; output++) {
+        struct dual_step move = {.step = step, .slope = work->slopes[output], .entry = 1};
+        move_weights(linear, output, row, work->z, move, work);
+        output_at(linear, output)->bias.value -= options->bias * step * move.slope;
+    }
+    return true;
+}
+
+/* Dividing by each row's own norm would favour short rows when there is noise, so the mean norm
+ * takes its place. A replayed row was drawn in proportion to its norm, which cancels that. */
+static double relaxed_norm(struct linear *linear, double norm, const struct lesson *lesson)
+{
+    const struct options *options = linear->learner.options;
+    double *mean = &linear->state.mean_norm, age = (double)lesson->age;
+    if (options->replay > 0)
+        norm += options->bias;
+    if (lesson->replayed)
+        return norm;
+    *mean += (lesser(norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean) / lesser(age, 1024);
+    if (options->replay > 0)
+        return *mean;
+    /* Steps shorten with age, so that the tuner has less to do. */
+    return *mean *
+           sqrt(1 + lesser(age, 4096) / (4 * (lesser(*mean, linear->learner.features) + 1)));
+}
+
+static struct stride stride_for(struct linear *linear, const struct row *row,
+                                const struct lesson *lesson, struct workspace *work)
+{
+    if (is_preconditioned(linear->learner.options))
+        return (struct stride){
+            .direction = work->direction,
+            .reach = work->simd->precondition(row, grid_doubles(&linear->energy, 0), work->z,
+                                              work->direction),
+        };
+    double norm = work->simd->norm(row->count, work->z);
+    return (struct stride){
+        .direction = work->z, .norm = relaxed_norm(linear, norm, lesson), .reach = norm};
+}
+
+/* One output's steps for one row. */
+struct steps {
+    double weights, bias;
+    double overreach; /* how many times the room the tuners' steps would have taken */
+};
+
+/* They never go past the label. `reach` is that of the weights that will move. */
+static struct steps steps_for(const struct options *options, const struct output *output,
+                              double weight, const struct stride *stride, double reach)
+{
+    struct steps steps = {weight * output->weights_tuner.step,
+                          weight * output->bias.tuner.step * options->bias, 0};
+    if (options->rule == RULE_KACZMARZ)
+        steps.weights /= stride->norm + (stride->norm == 0);
+    if (options->replay > 0) /* projections in two different metrics could diverge */
+        steps.bias = steps.weights * options->bias;
+    steps.overreach = (steps.weights * reach + steps.bias) / stride->room;
+    if (steps.overreach > 1) {
+        steps.weights /= steps.overreach;
+        steps.bias /= steps.overreach;
+    }
+    return steps;
+}
+
+/* Weights at zero may leave it all at once, so they get only the room that the others left. */
+static void prepare_threshold(struct output *output, struct steps steps,
+                              const struct stride *stride, const struct lesson *lesson,
+                              struct dual_step *move)
+{
+    double rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
+    double room_left = stride->room * greater(1 - steps.overreach, 0.01);
+    output->slope_power += (square(move->slope) - output->slope_power) * rate;
+    move->usual_slope = sqrt(greater(output->slope_power, 1e-8));
+    move->entry = lesser(1, room_left / (steps.weights * stride->reach + 1e-300));
+}
+
+static void update_output(struct linear *linear, uint32_t index, const struct row *row,
+                          const struct lesson *lesson, const struct stride *stride,
+                          struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct output *output = output_at(linear, index);
+    double slope = work->slopes[index], reach = stride->reach;
+    if (options->rule == RULE_BREGMAN)
+        reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
+                                         stride->direction);
+    struct steps steps = steps_for(options, output, lesson->weight, stride, reach);
+    /* In raw units the first step can be so far off that it starves the bias. */
+    if (!options->scale && steps.overreach > 16 * greater(lesson->weight, 1))
+        output->weights_tuner.step /= 2;
+
+    double trace = work->simd->dot(row, grid_doubles(&linear->traces, index), work->z);
+    if (!lesson->replayed) {
+        output->weights_tuner.slope += slope * trace;
+        output->bias.tuner.slope += slope * output->bias.trace;
+    }
+    double push = steps.overreach > 1 ? 0 : slope, curvature = 1 / greater(stride->room, 1);
+    struct dual_step move = {.step = steps.weights,
+                             .slope = slope,
+                             .trace_factor = -steps.weights * (push + curvature * trace)};
+    if (options->rule == RULE_BREGMAN)
+        prepare_threshold(output, steps, stride, lesson, &move);
+    move_weights(linear, index, row, stride->direction, move, work);
+    intercept_move(&output->bias, steps.bias, slope, push, curvature);
+}
+
+static void adjust_steps(struct linear *linear)
+{
+    for (uint32_t output = 0; output < linear->learner.outputs; output++) {
+        tuner_adjust(&output_at(linear, output)->weights_tuner,
+                     linear->learner.options->scale ? 1e-4 : 1e-30,
+                     linear->learner.options->replay > 0 ? 1.5 : 100);
+        tuner_adjust(&output_at(linear, output)->bias.tuner, 1e-3, 4);
+    }
+}
+
+static void update_tuned(struct linear *linear, const struct row *row, const struct lesson *lesson,
+                         double room, struct workspace *work)
+{
+    const struct options *options = linear->learner.options;
+    struct stride stride = stride_for(linear, row, lesson, work);
+    /* The threshold moves Bregman's weights a little too. */
+    stride.room = greater(room, 1e-100) * (options->rule == RULE_BREGMAN ? 0.9 : 1);
+    if (options->penalty > 0) {
+        double norm = work->simd->norm(row->count, work->z);
+        double step = norm > 0 ? output_at(linear, 0)->weights_tuner.step * stride.reach / norm : 0;
+        shrink_by(linear, 1 / (1 + step * lesson_penalty(options, lesson)));
+    }
+    for (uint32_t output = 0; output < linear->learner.outputs; output++)
+        if (options->task == TASK_REGRESS || fabs(work->slopes[output]) > 1e-6)
+            update_output(linear, output, row, lesson, &stride, work);
+    if (lesson->number % TUNER_PERIOD == 0 && !lesson->replayed)
+        adjust_steps(linear);
+}
+
+bool linear_update(struct learner *learner, const struct row *row, const struct lesson *lesson,
+                   struct workspace *work, struct error *error)
+{
+    const struct options *options = learner->options;
+    double room = loss_slopes(options, lesson, work->scores, learner->outputs, work->slopes);
+    if (options->rule == RULE_KACZMARZ && options->task == TASK_CLASSIFY) {
+        /* The whole way to the margin is one projection. */
+        for (uint32_t output = 0; output < learner->outputs; output++)
+            work->slopes[output] *= room;
+        room = 1;
+    }
+    if (!options_self_tuning(options))
+        return update_textbook((struct linear *)learner, row, lesson, work, error);
+    update_tuned((struct linear *)learner, row, lesson, room, work);
+    return true;
+}

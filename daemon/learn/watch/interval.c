@@ -1,0 +1,127 @@
+#include "daemon/learn/watch/interval.h"
+
+#include "daemon/learn/numeric.h"
+
+enum { SIGNED, SIGNED_ENERGIES, SIZES, SIZE_ENERGIES, PLANES };
+
+/* Features and predictions count up to this many deviations out. */
+#define SPAN 3.0
+
+bool interval_reserve(struct interval *interval, uint32_t features)
+{
+    return grid_reserve(&interval->slopes, PLANES, (features + 1) * sizeof(float));
+}
+
+static double position_of(const struct prediction *prediction)
+{
+    double deviations = (prediction->value - prediction->centre) * prediction->inverse;
+    return clamp((deviations + SPAN) * (KNOTS - 1) / (2 * SPAN), 0, KNOTS - 1.001);
+}
+
+static double shape_at(const struct interval *interval, const struct row *row,
+                       const struct prediction *prediction, struct workspace *work)
+{
+    work->simd->fold(row->count, work->z, SPAN, work->folded[0], work->folded[1]);
+    double position = position_of(prediction);
+    const double *heights = interval->state.heights + (int)position;
+    double sum = heights[0] + (position - (int)position) * (heights[1] - heights[0]);
+    sum += work->simd->dot_float(row, grid_floats(&interval->slopes, SIGNED), work->folded[0]);
+    sum += work->simd->dot_float(row, grid_floats(&interval->slopes, SIZES), work->folded[1]);
+    return exp(clamp(sum, -5, 5));
+}
+
+/* In spreads. It starts about right for errors with exponential tails. */
+static double radius_of(const struct interval *interval, double coverage)
+{
+    return -log(1 - coverage) * exp(interval->state.log_radius);
+}
+
+void interval_predict(const struct interval *interval, double coverage, const struct row *row,
+                      struct prediction *prediction, struct workspace *work)
+{
+    prediction->shape = shape_at(interval, row, prediction, work);
+    prediction->spread = prediction->shape * interval->state.level;
+    if (interval->state.count == 0) /* nothing is known of the errors yet */
+        prediction->spread = greater(fabs(prediction->value), 1);
+    double reach = radius_of(interval, coverage) * prediction->spread;
+    prediction->low = prediction->value - reach * (1 - interval->state.skew);
+    prediction->high = prediction->value + reach * (1 + interval->state.skew);
+}
+
+/* Descends the Laplace likelihood of an error that was `ratio` times the expected size. */
+static void learn_shape(struct interval *interval, const struct row *row, double position,
+                        double ratio, struct workspace *work)
+{
+    double slope = 1 - lesser(ratio, 5), share = position - (int)position;
+    struct adagrad step = {(float)slope, (float)(0.06 * lesser(1, 4 / sqrt(row->count + 1))), 10};
+    for (uint32_t plane = SIGNED; plane < PLANES; plane += 2)
+        work->simd->adagrad(row, grid_floats(&interval->slopes, plane),
+                            grid_floats(&interval->slopes, plane + 1), work->folded[plane / 2],
+                            step);
+    for (int side = 0; side < 2; side++) {
+        int knot = (int)position + side;
+        double gradient = slope * (side ? share : 1 - share);
+        interval->state.height_energies[knot] += square(gradient);
+        interval->state.heights[knot] -=
+            0.15 * gradient / sqrt(interval->state.height_energies[knot] + step.prior);
+    }
+}
+
+static void learn_level(struct interval *interval, double size, double label_inverse)
+{
+    double *level = &interval->state.level;
+    if (*level > 0 && label_inverse > 0) /* one glitch must not blow it up */
+        size = lesser(size, greater(8 * *level, 0.01 / label_inverse));
+    *level += (size - *level) / lesser(++interval->state.count, 48);
+    *level *= *level > 1e-100;
+}
+
+/* The radius tracks a quantile of the errors as it would have judged them now, which stays stable
+ * however late labels come. Its aim is then nudged by what the served intervals really held. */
+static void learn_radius(struct interval *interval, double coverage,
+                         const struct prediction *served, double label)
+{
+    double misses = 1 - coverage, error = label - served->value, skew = interval->state.skew;
+    double side = error > 0 ? 1 : -1, unit = sqrt(misses * coverage);
+    bool would_miss =
+        fabs(error) > radius_of(interval, coverage) * served->spread * (1 + side * skew);
+    bool missed = label < served->low || label > served->high;
+
+    double *shortfall = &interval->state.shortfall, most = 0.8 * lesser(misses, coverage);
+    *shortfall = clamp(*shortfall + 0.002 * (missed - misses), -most, most);
+    double pace = greater(0.004, 0.3 / sqrt(interval->state.count + 10)) / unit;
+    interval->state.log_radius =
+        clamp(interval->state.log_radius + pace * (would_miss - (misses - *shortfall)), -6, 4);
+    if (would_miss)
+        interval->state.skew = clamp(skew + 0.01 * side, -0.99, 0.99);
+}
+
+void interval_learn(struct interval *interval, double coverage, const struct row *row,
+                    const struct prediction *fresh, const struct prediction *served, double label,
+                    struct workspace *work)
+{
+    double size = fabs(label - served->value) / fresh->shape;
+    if (interval->state.level > 0) {
+        learn_radius(interval, coverage, served, label);
+        learn_shape(interval, row, position_of(fresh), size / interval->state.level, work);
+    }
+    learn_level(interval, size, fresh->inverse);
+}
+
+double interval_surprise(const struct prediction *served, double label)
+{
+    double error = label - served->value;
+    double reach = (error > 0 ? served->high : served->low) - served->value;
+    return error == 0 ? 0 : lesser(fabs(error / reach), 1e6);
+}
+
+void interval_archive(struct interval *interval, uint32_t features, struct archive *archive)
+{
+    grid_archive(&interval->slopes, PLANES, features * sizeof(float), archive);
+    ARCHIVE(archive, interval->state);
+}
+
+void interval_free(struct interval *interval)
+{
+    grid_free(&interval->slopes);
+}
