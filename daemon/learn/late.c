@@ -78,12 +78,11 @@ static void unpack_part(const struct pending_row *row, enum pending_part part, v
 bool late_learn(struct model *model, struct pending_row *row, struct sample *sample,
                 struct prediction *served, struct workspace *work, struct error *error)
 {
-    struct served then = {.scores = work->served_scores, .opinions = work->served_opinions};
-    unpack_part(row, PENDING_PREDICTION, &then.prediction, sizeof then.prediction);
+    struct served then = {served, work->served_scores, work->served_opinions};
+    unpack_part(row, PENDING_PREDICTION, served, sizeof *served);
     unpack_part(row, PENDING_SCORES, work->served_scores, sizeof work->served_scores);
     unpack_part(row, PENDING_OPINIONS, work->served_opinions, sizeof work->served_opinions);
     unpack_part(row, PENDING_HISTORY, work->served_history, sizeof work->served_history);
-    *served = then.prediction;
 
     struct text packed = pending_part(row, PENDING_ROW);
     msgpack_object x;

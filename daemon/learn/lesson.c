@@ -120,7 +120,7 @@ static bool is_glitch(const struct model *model, double farthest_feature, double
 static void add_served(const struct model *model, const struct served *served, double label,
                        struct lesson *lesson, const struct workspace *work)
 {
-    const struct prediction *then = &served->prediction;
+    const struct prediction *then = served->prediction;
     lesson->served = served->opinions;
     lesson->served_target = lesson->target;
     if (served->opinions == work->opinions)

@@ -74,7 +74,7 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
 
 /* A prediction made earlier, with what it rested on. */
 struct served {
-    struct prediction prediction;
+    const struct prediction *prediction;
     const double *scores;
     const struct opinions *opinions;
 };

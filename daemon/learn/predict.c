@@ -49,13 +49,12 @@ static double sort_quantiles(const struct model *model, struct workspace *work)
 void model_interpret(const struct model *model, struct prediction *prediction,
                      struct workspace *work)
 {
-    *prediction = (struct prediction){
-        .classes = model->classes.count,
-        .steps = model->state.steps,
-        .centre = model_label_centre(model),
-        .inverse = model_label_inverse(model),
-        .sharpness = model->state.calibration.sharpness,
-    };
+    prediction->value = prediction->class = 0;
+    prediction->classes = model->classes.count;
+    prediction->steps = model->state.steps;
+    prediction->centre = model_label_centre(model);
+    prediction->inverse = model_label_inverse(model);
+    prediction->sharpness = model->state.calibration.sharpness;
     if (model->options.task == TASK_CLASSIFY)
         prediction->class = likeliest_class(model, work);
     else if (model->options.loss == LOSS_QUANTILE)
@@ -79,5 +78,7 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
         novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
     if (sample->details & DETAIL_INTERVAL && model->options.task == TASK_REGRESS)
         interval_predict(&model->interval, model->options.coverage, &sample->row, prediction, work);
+    else if (sample->details)
+        prediction->low = prediction->high = prediction->spread = prediction->shape = 0;
     return true;
 }

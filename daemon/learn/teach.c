@@ -4,14 +4,16 @@
 #include "daemon/learn/random.h"
 #include "proto/value.h"
 
-/* Novelty and intervals can cost as much as learning does, so in time they learn from only a random
- * eighth of the samples. Intervals must follow the errors closely, so they wait much longer. */
+/* Novelty and intervals cost more than a linear model's learning does, so in time they learn from
+ * only a random few of the samples. Intervals must follow the errors closely, and wait longer. */
 static unsigned details_watched(const struct model *model, bool late)
 {
     uint64_t age = model->state.age, seed = model->state.steps;
-    if (age < 512 || late || random_bits(&seed) % 8 == 0)
+    bool old = age >= 1 << 16;
+    uint64_t one_in = old && model_is_linear(model) ? 32 : 8;
+    if (age < 512 || late || (random_bits(&seed) & (one_in - 1)) == 0)
         return DETAIL_ALL;
-    return age < 1 << 16 ? DETAIL_INTERVAL : 0;
+    return old ? 0 : DETAIL_INTERVAL;
 }
 
 static bool read_class(const struct model *model, const msgpack_object *given, double *label,
@@ -54,7 +56,7 @@ static bool diverges(const struct model *model, double label, const struct works
 {
     const struct options *options = &model->options;
     if (options_self_tuning(options))
-        return !model_scores_within(model, DIVERGENCE, work);
+        return !options->scale && !model_scores_within(model, DIVERGENCE, work);
     uint64_t number = model->state.steps + 1;
     double decay = options_schedule(options->step, options->step_decay, number) *
                    options_schedule(options->penalty, options->penalty_decay, number);
@@ -82,7 +84,7 @@ static void watch_for_drift(struct model *model, double error, double negligible
 static void judge_class(struct model *model, struct sample *sample, const struct served *served,
                         uint32_t class, struct workspace *work)
 {
-    const struct prediction *then = &served->prediction;
+    const struct prediction *then = served->prediction;
     if (served->scores != work->scores)
         calibration_apply(then->sharpness, served->scores, then->classes, work->probabilities);
     double probability = class < then->classes ? work->probabilities[class] : 0;
@@ -98,7 +100,7 @@ static void judge_class(struct model *model, struct sample *sample, const struct
 static void judge_number(struct model *model, struct sample *sample, const struct served *served,
                          double label, struct workspace *work)
 {
-    const struct prediction *then = &served->prediction;
+    const struct prediction *then = served->prediction;
     double size = fabs(label - then->value), *typical = &model->state.typical_error;
     score_regression(&model->score, then->value, label);
     if (sample->details)
@@ -143,7 +145,7 @@ static bool teach(struct model *model, struct sample *sample, double label,
         novelty_learn(&model->novelty, features, fresh, work);
     if (watched & DETAIL_INTERVAL && model->state.steps > 0 && !classify)
         interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
-                       &served->prediction, label, work);
+                       served->prediction, label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else
@@ -157,37 +159,31 @@ static bool teach(struct model *model, struct sample *sample, double label,
 
 /* If `late` is NULL, the prediction made now counts as served. */
 static bool learn(struct model *model, struct sample *sample, const struct served *late,
-                  struct served *now, struct workspace *work, struct error *error)
+                  struct prediction *fresh, struct workspace *work, struct error *error)
 {
     double label;
+    struct served now = {fresh, work->scores, work->opinions};
     unsigned asked = sample->details, watched = details_watched(model, late);
     sample->details |= watched;
     sample->surprise = 0;
-    bool good = read_label(model, sample, &label, error) &&
-                model_predict(model, sample, &now->prediction, work, error);
+    bool good = read_label(model, sample, &label, error) && model_predict(model, sample, fresh, work, error);
     sample->details = asked;
-    now->scores = work->scores;
-    now->opinions = work->opinions;
     if (good && sample->weight > 0)
-        good =
-            teach(model, sample, label, &now->prediction, late ? late : now, watched, work, error);
+        good = teach(model, sample, label, fresh, late ? late : &now, watched, work, error);
     model->state.seen += good;
     return good;
 }
 
-bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
+/* On a small linear model, calls would cost as much as the arithmetic. */
+__attribute__((flatten)) bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
                  struct workspace *work, struct error *error)
 {
-    struct served now;
-    if (!learn(model, sample, NULL, &now, work, error))
-        return false;
-    *before = now.prediction;
-    return true;
+    return learn(model, sample, NULL, before, work, error);
 }
 
 bool model_learn_late(struct model *model, struct sample *sample, const struct served *served,
                       struct workspace *work, struct error *error)
 {
-    struct served now;
-    return learn(model, sample, served, &now, work, error);
+    struct prediction fresh;
+    return learn(model, sample, served, &fresh, work, error);
 }

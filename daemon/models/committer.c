@@ -7,6 +7,7 @@
 enum {
     COMMIT_INTERVAL_MS = 1000, /* how long changes that no one waits for may gather */
     RETRY_MS = 200,
+    BUSY_PAUSE_NS = 2000000, /* between commits, while the loop has other work */
 };
 
 static void close_down(struct committer *committer)
@@ -102,8 +103,14 @@ static void on_written(struct writer *writer)
 static void on_before_sleep(uv_prepare_t *prepare)
 {
     struct committer *committer = prepare->data;
-    if (committer->due && !committer->busy && !committer->failing)
-        commit(committer);
+    if (!committer->due || committer->busy || committer->failing)
+        return;
+    /* A fast disk would otherwise spend a whole core on a torrent's many small commits. */
+    uint64_t now = uv_hrtime();
+    if (committer->loop_is_busy && now - committer->last_commit < BUSY_PAUSE_NS)
+        return;
+    committer->last_commit = now;
+    commit(committer);
 }
 
 static void on_gathered(uv_timer_t *timer)

@@ -26,6 +26,7 @@ static void on_turns(uv_idle_t *idle)
 {
     struct server *server = idle->data;
     connections_take_turns(server);
+    server->service->committer.loop_is_busy = server->runnable;
     if (!server->runnable)
         uv_idle_stop(idle);
 }
@@ -61,6 +62,7 @@ static void finish_if_stopped(struct server *server)
 {
     if (!server->stopping || server->connection_count > 0)
         return;
+    server->service->committer.loop_is_busy = false;
     uv_close((uv_handle_t *)&server->turns, NULL);
     uv_close((uv_handle_t *)&server->round_end, NULL);
     committer_stop(&server->service->committer);

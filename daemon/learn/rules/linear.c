@@ -29,7 +29,7 @@ static void release(struct learner *learner)
     struct grid *planes[4];
     for (size_t i = planes_of(linear, planes); i-- > 0;)
         grid_free(planes[i]);
-    grid_free(&linear->energy);
+    grid_free(&linear->slowed);
     grid_free(&linear->outputs);
 }
 
@@ -39,6 +39,7 @@ static struct output first_steps(const struct options *options)
     double step = logistic ? 1.5 : 0.15;
     return (struct output){
         .weights_tuner.step = options->rule == RULE_KACZMARZ ? 0.3 : step,
+        .slope_power = 1,
         .bias.tuner.step = logistic ? 0.5 : 0.2,
     };
 }
@@ -51,7 +52,7 @@ static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs
     for (size_t i = planes_of(linear, planes); i-- > 0;)
         if (!grid_reserve(planes[i], outputs, row_bytes))
             return false;
-    if ((is_preconditioned(learner->options) && !grid_reserve(&linear->energy, 1, row_bytes)) ||
+    if ((is_preconditioned(learner->options) && !grid_reserve(&linear->slowed, 1, row_bytes)) ||
         !grid_reserve(&linear->outputs, 1, outputs * sizeof(struct output)))
         return false;
     for (uint32_t output = learner->outputs; output < outputs; output++)
@@ -79,8 +80,10 @@ void linear_scale_plane(struct linear *linear, struct grid *plane, double factor
 /* Lets a feature's weight move as freely as if only `keep` of its past had been seen. */
 static void forget(struct linear *linear, uint32_t slot, double keep)
 {
-    if (is_preconditioned(linear->learner.options))
-        grid_doubles(&linear->energy, 0)[slot] *= keep;
+    if (is_preconditioned(linear->learner.options)) {
+        double *slowed = &grid_doubles(&linear->slowed, 0)[slot];
+        *slowed = greater(FIRST_PACE - (FIRST_PACE - *slowed) / sqrt(keep), 0);
+    }
     for (uint32_t output = 0; linear->noise.cells && output < linear->learner.outputs; output++) {
         grid_doubles(&linear->noise, output)[slot] *= keep;
         grid_doubles(&linear->slack, output)[slot] *= sqrt(keep);
@@ -143,7 +146,7 @@ static void archive(struct learner *learner, struct archive *archive)
     struct grid *planes[4];
     for (size_t i = 0, count = planes_of(linear, planes); i < count; i++)
         grid_archive(planes[i], learner->outputs, row_bytes, archive);
-    grid_archive(&linear->energy, is_preconditioned(learner->options), row_bytes, archive);
+    grid_archive(&linear->slowed, is_preconditioned(learner->options), row_bytes, archive);
     grid_archive(&linear->outputs, 1, learner->outputs * sizeof(struct output), archive);
     ARCHIVE(archive, linear->state);
 }

@@ -20,11 +20,11 @@ struct output {
 struct linear {
     struct learner learner;
     struct grid weights, traces, slack, noise; /* a row for each output; see struct dual */
-    struct grid energy;                        /* one row: how much was seen of each feature */
+    struct grid slowed;                        /* one row: by how much each feature's pace has */
     struct grid outputs;                       /* one row of struct output */
     struct {
         double shrink; /* true weights are stored ones times this, so a penalty costs O(1) */
-        double mean_norm;
+        double mean_norm, relaxation;
     } state;
 };
 

@@ -4,9 +4,9 @@
 /* What all outputs share in learning one row. */
 struct stride {
     const double *direction;
-    double norm;  /* what Kaczmarz divides by */
+    double relaxation;
     double reach; /* how far a unit step along `direction` moves the score */
-    double room;
+    double room, tightness; /* one over it */
 };
 
 static void shrink_by(struct linear *linear, double factor)
@@ -25,7 +25,7 @@ static double significance(const struct linear *linear)
     return sqrt(2 * M_LN2 * bits) + 0.7;
 }
 
-static void move_weights(struct linear *linear, uint32_t output, const struct row *row,
+static inline void move_weights(struct linear *linear, uint32_t output, const struct row *row,
                          const double *direction, struct dual_step step, struct workspace *work)
 {
     const struct options *options = linear->learner.options;
@@ -41,10 +41,10 @@ static void move_weights(struct linear *linear, uint32_t output, const struct ro
         work->simd->step_dual(row, &dual, work->z, direction, &step);
         return;
     }
-    double factor = -step.step * step.slope / linear->state.shrink;
-    work->simd->add_scaled(row, dual.weights, direction, factor);
-    if (dual.traces)
-        work->simd->add_scaled(row, dual.traces, direction, step.trace_factor);
+    double factor = -step.step * step.slope;
+    if (options->penalty > 0)
+        factor /= linear->state.shrink;
+    work->simd->descend(row, direction, dual.weights, factor, dual.traces, step.trace_factor);
 }
 
 static bool update_textbook(struct linear *linear, const struct row *row,
@@ -72,22 +72,25 @@ static bool update_textbook(struct linear *linear, const struct row *row,
     return true;
 }
 
-/* Dividing by each row's own norm would favour short rows when there is noise, so the mean norm
- * takes its place. A replayed row was drawn in proportion to its norm, which cancels that. */
-static double relaxed_norm(struct linear *linear, double norm, const struct lesson *lesson)
+/* What Kaczmarz multiplies its step by. One over each row's own norm would favour short rows when
+ * there is noise, so the mean norm takes its place. A replayed row was drawn in proportion to its
+ * norm, which cancels that. */
+static double relaxation(struct linear *linear, double norm, const struct lesson *lesson)
 {
     const struct options *options = linear->learner.options;
     double *mean = &linear->state.mean_norm, age = (double)lesson->age;
     if (options->replay > 0)
         norm += options->bias;
     if (lesson->replayed)
-        return norm;
-    *mean += (lesser(norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean) / lesser(age, 1024);
-    if (options->replay > 0)
-        return *mean;
-    /* Steps shorten with age, so that the tuner has less to do. */
-    return *mean *
-           sqrt(1 + lesser(age, 4096) / (4 * (lesser(*mean, linear->learner.features) + 1)));
+        return norm > 0 ? 1 / norm : 0;
+    *mean += (lesser(norm, *mean > 0 ? 64 * *mean : INFINITY) - *mean) * (1 / lesser(age, 1024));
+    if (lesson->age < 64 || lesson->age % TUNER_PERIOD == 0 || linear->state.relaxation == 0) {
+        /* Without replay, steps shorten with age, so that the tuner has less to do. */
+        double width = lesser(*mean, linear->learner.features) + 1;
+        double maturity = options->replay > 0 ? 1 : sqrt(1 + lesser(age, 4096) / (4 * width));
+        linear->state.relaxation = *mean > 0 ? 1 / (*mean * maturity) : 0;
+    }
+    return linear->state.relaxation;
 }
 
 static struct stride stride_for(struct linear *linear, const struct row *row,
@@ -96,12 +99,12 @@ static struct stride stride_for(struct linear *linear, const struct row *row,
     if (is_preconditioned(linear->learner.options))
         return (struct stride){
             .direction = work->direction,
-            .reach = work->simd->precondition(row, grid_doubles(&linear->energy, 0), work->z,
+            .reach = work->simd->precondition(row, grid_doubles(&linear->slowed, 0), work->z,
                                               work->direction),
         };
     double norm = work->simd->norm(row->count, work->z);
     return (struct stride){
-        .direction = work->z, .norm = relaxed_norm(linear, norm, lesson), .reach = norm};
+        .direction = work->z, .relaxation = relaxation(linear, norm, lesson), .reach = norm};
 }
 
 /* One output's steps for one row. */
@@ -117,10 +120,10 @@ static struct steps steps_for(const struct options *options, const struct output
     struct steps steps = {weight * output->weights_tuner.step,
                           weight * output->bias.tuner.step * options->bias, 0};
     if (options->rule == RULE_KACZMARZ)
-        steps.weights /= stride->norm + (stride->norm == 0);
+        steps.weights *= stride->relaxation;
     if (options->replay > 0) /* projections in two different metrics could diverge */
         steps.bias = steps.weights * options->bias;
-    steps.overreach = (steps.weights * reach + steps.bias) / stride->room;
+    steps.overreach = (steps.weights * reach + steps.bias) * stride->tightness;
     if (steps.overreach > 1) {
         steps.weights /= steps.overreach;
         steps.bias /= steps.overreach;
@@ -128,16 +131,12 @@ static struct steps steps_for(const struct options *options, const struct output
     return steps;
 }
 
-/* Weights at zero may leave it all at once, so they get only the room that the others left. */
-static void prepare_threshold(struct output *output, struct steps steps,
-                              const struct stride *stride, const struct lesson *lesson,
-                              struct dual_step *move)
+static void gauge_slope(struct output *output, const struct lesson *lesson, struct dual_step *move)
 {
-    double rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
-    double room_left = stride->room * greater(1 - steps.overreach, 0.01);
+    double power = greater(output->slope_power, 1e-8), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
+    move->usual_slope = sqrt(power);
+    move->surprise = lesser(square(move->slope) * (1 / power), 1e12);
     output->slope_power += (square(move->slope) - output->slope_power) * rate;
-    move->usual_slope = sqrt(greater(output->slope_power, 1e-8));
-    move->entry = lesser(1, room_left / (steps.weights * stride->reach + 1e-300));
 }
 
 static void update_output(struct linear *linear, uint32_t index, const struct row *row,
@@ -146,11 +145,15 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
 {
     const struct options *options = linear->learner.options;
     struct output *output = output_at(linear, index);
-    double slope = work->slopes[index], reach = stride->reach;
-    if (options->rule == RULE_BREGMAN)
-        reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
-                                         stride->direction);
-    struct steps steps = steps_for(options, output, lesson->weight, stride, reach);
+    double slope = work->slopes[index];
+    struct steps steps = steps_for(options, output, lesson->weight, stride, stride->reach);
+    double entry = 1;
+    if (options->rule == RULE_BREGMAN && steps.overreach > 1) {
+        /* Most weights will stay at zero. Those that leave it get the room that is left. */
+        double reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z, stride->direction);
+        steps = steps_for(options, output, lesson->weight, stride, reach);
+        entry = lesser(1, stride->room * greater(1 - steps.overreach, 0.01) / (steps.weights * stride->reach));
+    }
     /* In raw units the first step can be so far off that it starves the bias. */
     if (!options->scale && steps.overreach > 16 * greater(lesson->weight, 1))
         output->weights_tuner.step /= 2;
@@ -160,12 +163,12 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
         output->weights_tuner.slope += slope * trace;
         output->bias.tuner.slope += slope * output->bias.trace;
     }
-    double push = steps.overreach > 1 ? 0 : slope, curvature = 1 / greater(stride->room, 1);
-    struct dual_step move = {.step = steps.weights,
+    double push = steps.overreach > 1 ? 0 : slope, curvature = lesser(stride->tightness, 1);
+    struct dual_step move = {.step = steps.weights, .entry = entry,
                              .slope = slope,
                              .trace_factor = -steps.weights * (push + curvature * trace)};
     if (options->rule == RULE_BREGMAN)
-        prepare_threshold(output, steps, stride, lesson, &move);
+        gauge_slope(output, lesson, &move);
     move_weights(linear, index, row, stride->direction, move, work);
     intercept_move(&output->bias, steps.bias, slope, push, curvature);
 }
@@ -187,6 +190,7 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
     struct stride stride = stride_for(linear, row, lesson, work);
     /* The threshold moves Bregman's weights a little too. */
     stride.room = greater(room, 1e-100) * (options->rule == RULE_BREGMAN ? 0.9 : 1);
+    stride.tightness = 1 / stride.room;
     if (options->penalty > 0) {
         double norm = work->simd->norm(row->count, work->z);
         double step = norm > 0 ? output_at(linear, 0)->weights_tuner.step * stride.reach / norm : 0;

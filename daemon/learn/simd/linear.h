@@ -18,27 +18,33 @@ static double norm(uint32_t count, const double *z)
     return dot(&(struct row){.count = count}, z, z);
 }
 
-static void add_scaled(const struct row *row, double *by_slot, const double *z, double factor)
+/* Both tables move along the direction; `traces_by_slot` may be NULL. */
+static void descend(const struct row *row, const double *direction, double *by_slot, double factor,
+                    double *traces_by_slot, double trace_factor)
 {
     const struct row r = *row;
-    EACH_VECTOR (i, r.count, DOUBLES)
-        scatter_doubles(by_slot, r.slots, i,
-                        gather_doubles(by_slot, r.slots, i) + factor * DOUBLES_AT(z + i));
+    EACH_VECTOR (i, r.count, DOUBLES) {
+        doubles along = DOUBLES_AT(direction + i);
+        accumulate(by_slot, r.slots, i, factor * along);
+        if (traces_by_slot)
+            accumulate(traces_by_slot, r.slots, i, trace_factor * along);
+    }
 }
 
-/* Gives a feature shorter steps the more has been seen of it, down to a floor. Returns how far a
- * unit step along `direction` moves this row's prediction. */
-static double precondition(const struct row *row, double *energy_by_slot, const double *z,
+/* Gives a feature shorter steps the more has been seen of it: its pace follows 1 / sqrt(sum of z^2)
+ * down to a floor, and is stored as how far it has slowed. Returns how far a unit step along
+ * `direction` moves this row's prediction. */
+static double precondition(const struct row *row, double *slowed_by_slot, const double *z,
                            double *direction)
 {
-    const double prior = 4, most_energy = 4096;
     const struct row r = *row;
     doubles reach = {0};
     EACH_VECTOR (i, r.count, DOUBLES) {
-        doubles value = DOUBLES_AT(z + i), energy = gather_doubles(energy_by_slot, r.slots, i);
-        energy = min_doubles(energy + value * value, doubles_of(most_energy));
-        scatter_doubles(energy_by_slot, r.slots, i, energy);
-        doubles paced = value / sqrt_doubles(energy + prior);
+        doubles value = DOUBLES_AT(z + i), slowed = gather_doubles(slowed_by_slot, r.slots, i);
+        doubles pace = FIRST_PACE - slowed, paced = value * pace;
+        doubles news = min_doubles(paced * paced, doubles_of(1));
+        slowed += pace * news * (0.5 - 0.207 * news); /* 1 - 1 / sqrt(1 + news) */
+        scatter_doubles(slowed_by_slot, r.slots, i, min_doubles(slowed, doubles_of(FIRST_PACE - 1.0 / 64)));
         DOUBLES_AT(direction + i) = paced;
         reach += value * paced;
     }
@@ -73,10 +79,10 @@ static void step_dual(const struct row *row, const struct dual *dual, const doub
         double_bits moves = paced != 0;
         if (d.noise) {
             /* The usual slope counts too, or a run of tiny ones would seem significant. */
-            double power = (1 + s.slope * s.slope / (s.usual_slope * s.usual_slope)) / 2;
+            double power = (1 + s.surprise) / 2;
             doubles noise = gather_doubles(d.noise, r.slots, i) + power * value * value;
             scatter_doubles(d.noise, r.slots, i, noise);
-            unit = s.step * s.usual_slope * paced / value;
+            unit = s.step * s.usual_slope * (paced / value);
             bound *= unit * sqrt_doubles(noise);
         }
         doubles weight = gather_doubles(d.weights, r.slots, i);

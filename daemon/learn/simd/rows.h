@@ -53,13 +53,6 @@ static void standardise(const struct row *row, const struct scaling *scaling, do
     }
 }
 
-INLINE doubles accumulate(double *by_slot, const uint32_t *slots, size_t i, doubles amount)
-{
-    doubles total = gather_doubles(by_slot, slots, i) + amount;
-    scatter_doubles(by_slot, slots, i, total);
-    return total;
-}
-
 /* Adds the row to each feature's block. True if a block is full or a value was out of bounds. */
 static bool observe(const struct row *row, const struct scaling *scaling)
 {

@@ -233,3 +233,10 @@ INLINE void scatter_floats(float *by_slot, const uint32_t *slots, size_t i, floa
     for (size_t lane = 0; slots && lane < FLOATS; lane++)
         by_slot[slots[i + lane]] = v[lane];
 }
+
+INLINE doubles accumulate(double *by_slot, const uint32_t *slots, size_t i, doubles amount)
+{
+    doubles total = gather_doubles(by_slot, slots, i) + amount;
+    scatter_doubles(by_slot, slots, i, total);
+    return total;
+}

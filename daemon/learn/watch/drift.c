@@ -4,28 +4,35 @@
 
 #include <stddef.h>
 
-/* Samples it takes to learn what is usual. */
-enum { SETTLING = 200 };
+enum {
+    BLOCK = 8, /* errors are weighed this many at a time, which costs next to nothing */
+    SETTLING = 200, /* samples it takes to learn what is usual */
+};
 
 /* A log likelihood ratio: independent errors reach it less than once in e^20 samples. */
 #define CONVINCING 20.0
+#define USUAL_RATE 0.1
 #define LEAST_RISE 1.5
 
-static void weigh(struct suspicion *suspicion, double evidence, double error)
+static void weigh(const struct drift *drift, struct suspicion *suspicion, double rate)
 {
-    double total = suspicion->evidence + evidence, alive = total > 0;
-    *suspicion = (struct suspicion){alive * total, alive * (suspicion->count + 1),
-                                    alive * (suspicion->sum + error)};
+    double passes = drift->block.telling;
+    suspicion->evidence += passes * log(rate / USUAL_RATE) + (BLOCK - passes) * log((1 - rate) / (1 - USUAL_RATE));
+    suspicion->count += BLOCK;
+    suspicion->sum += drift->block.sum;
+    if (suspicion->evidence <= 0)
+        *suspicion = (struct suspicion){0};
 }
 
-static void follow(struct drift *drift, double error, bool passed)
+static void follow(struct drift *drift)
 {
-    double inverse = 1 / (++drift->count + 8);
-    drift->bar *= 1 + greater(8 * inverse, 0.004) * (passed - 0.1);
+    double mean = drift->block.sum / BLOCK;
+    drift->count += BLOCK;
+    double pace = greater(8 / (drift->count + 8), 0.004);
+    drift->bar *= 1 + pace * (drift->block.passes - BLOCK * USUAL_RATE);
     if (!(drift->bar > 1e-100))
-        drift->bar = error;
-    drift->mean += (error - drift->mean) * greater(4 * inverse, 0.002);
-    drift->mean *= drift->mean > 1e-100;
+        drift->bar = 2 * mean;
+    drift->mean += (mean + 1e-100 - drift->mean) * lesser(BLOCK * pace / 2, 1);
 }
 
 static struct drift_event *conclude(struct drift *drift, struct suspicion suspicion)
@@ -44,21 +51,32 @@ static struct drift_event *conclude(struct drift *drift, struct suspicion suspic
     return latest;
 }
 
-struct drift_event *drift_observe(struct drift *drift, double error, double negligible)
+static struct drift_event *close_block(struct drift *drift)
 {
-    double bar = greater(drift->bar, negligible), peak = drift->gradual.evidence;
-    bool passed = error > bar;
-    if (bar > 0)
-        error = lesser(error, 100 * bar);
     /* What is under suspicion must not become the new normal. */
-    if (peak < CONVINCING / 3 || drift->gradual.count > 10 * SETTLING)
-        follow(drift, error, error > drift->bar);
-    if (drift->count < SETTLING)
-        return NULL;
-
-    weigh(&drift->sudden, passed ? log(0.6 / 0.1) : log(0.4 / 0.9), error);
-    weigh(&drift->gradual, passed ? log(0.25 / 0.1) : log(0.75 / 0.9), error);
+    if (drift->gradual.evidence < CONVINCING / 3 || drift->gradual.count > 10 * SETTLING)
+        follow(drift);
+    if (drift->count >= SETTLING) {
+        weigh(drift, &drift->sudden, 0.6);
+        weigh(drift, &drift->gradual, 0.25);
+    }
+    drift->block.count = drift->block.sum = drift->block.passes = drift->block.telling = 0;
     if (drift->sudden.evidence > CONVINCING)
         return conclude(drift, drift->sudden);
     return drift->gradual.evidence > CONVINCING ? conclude(drift, drift->gradual) : NULL;
+}
+
+/* 1 or 0. It is a coin toss, so it must not be a branch. */
+static double passes(double error, double bar)
+{
+    return 0.5 - copysign(0.5, bar - error);
+}
+
+struct drift_event *drift_observe(struct drift *drift, double error, double negligible)
+{
+    double bar = greater(drift->bar, negligible);
+    drift->block.passes += passes(error, drift->bar);
+    drift->block.telling += passes(error, bar);
+    drift->block.sum += drift->bar > 0 ? lesser(error, 100 * bar) : error;
+    return ++drift->block.count < BLOCK ? NULL : close_block(drift);
 }

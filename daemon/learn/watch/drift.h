@@ -22,6 +22,10 @@ struct suspicion {
 
 struct drift {
     double count, bar, mean;
+    struct {
+        double count, sum;
+        double passes, telling; /* errors over the bar, and those of them that are not negligible */
+    } block;
     struct suspicion sudden, gradual;
     uint64_t total;
     struct drift_event events[DRIFT_EVENTS_KEPT]; /* a ring */
