@@ -11,7 +11,8 @@ from pathlib import Path
 import msgpack
 import numpy as np
 import peers
-from harness import BUILD, Daemon, request
+from harness import BUILD, SHARED, Daemon, request
+from public import load, peers_scores
 
 RUNS = 5
 BATCH = 2000
@@ -53,6 +54,15 @@ def named(rows, labels):
     )
 
 
+def tabulated(rows, labels):
+    """As the prototype has them: classes are numbered, and each category is a column."""
+    flat = [{(k, v) if isinstance(v, str) else k: v for k, v in row.items()} for row in rows]
+    columns = list(dict.fromkeys(key for row in flat for key in row))
+    table = [[1 if isinstance(row.get(c), str) else row.get(c) for c in columns] for row in flat]
+    numbers = np.unique(labels, return_inverse=True)[1] if labels.dtype == object else labels
+    return np.array(table, float).astype("<f4"), numbers.astype("<f4")
+
+
 def stream(link, requests, copies):
     """Pipelines the requests; the time runs until the last reply. Replies are decoded later."""
 
@@ -70,7 +80,7 @@ def stream(link, requests, copies):
 
 def learning_rate(daemon, options, requests, samples, copies):
     with daemon.connect() as control, daemon.connect() as client:
-        control.call("create", model="m", task="regress", **options)
+        control.call("create", model="m", **{"task": "regress", **options})
         seconds, replies = stream(client.socket, requests, copies)
         control.call("drop", model="m")
     unpacker = msgpack.Unpacker(max_buffer_size=len(replies))
@@ -105,6 +115,16 @@ def comparisons(daemon, scratch):
     theirs = statistics.median(prototype.rate("regress", path) for _ in range(RUNS))
     rate = median_rate(daemon, {}, packed(rows, labels), len(rows), 1)
     yield "default kernel, 16 features, packed", rate, "prototype", theirs, 1
+
+    folder, rates = SHARED / "streams", []
+    for peer in (peer for peer in peers_scores(folder) if not peer["delay"]):
+        rows, labels = tabulated(*load(folder, peer))
+        path, task = folder / f"{peer['stream']}.csv", peer["task"]
+        theirs = statistics.median(prototype.rate(task, path) for _ in range(RUNS))
+        rates.append((median_rate(daemon, {"task": task}, packed(rows, labels), len(rows), 1), theirs))
+        yield f"default kernel, {peer['stream']}", rates[-1][0], "prototype", theirs, None
+    ours, theirs = map(statistics.geometric_mean, zip(*rates))
+    yield "default kernel, streams' geometric mean", ours, "prototype", theirs, 1
 
 
 def main():

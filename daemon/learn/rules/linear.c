@@ -39,7 +39,6 @@ static struct output first_steps(const struct options *options)
     double step = logistic ? 1.5 : 0.15;
     return (struct output){
         .weights_tuner.step = options->rule == RULE_KACZMARZ ? 0.3 : step,
-        .slope_power = 1,
         .bias.tuner.step = logistic ? 0.5 : 0.2,
     };
 }

@@ -131,12 +131,16 @@ static struct steps steps_for(const struct options *options, const struct output
     return steps;
 }
 
+/* No one slope may count as more than eight usual ones, or it would drown all later evidence. */
 static void gauge_slope(struct output *output, const struct lesson *lesson, struct dual_step *move)
 {
-    double power = greater(output->slope_power, 1e-8), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
+    double squared = square(move->slope), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
+    if (__builtin_expect(squared > 16 * output->slope_power, 0))
+        output->slope_power += (squared - output->slope_power) * rate;
+    double power = greater(output->slope_power, 1e-8);
     move->usual_slope = sqrt(power);
-    move->surprise = lesser(square(move->slope) * (1 / power), 1e12);
-    output->slope_power += (square(move->slope) - output->slope_power) * rate;
+    move->surprise = squared * (1 / power);
+    output->slope_power += (squared - output->slope_power) * rate;
 }
 
 static void update_output(struct linear *linear, uint32_t index, const struct row *row,
