@@ -166,7 +166,8 @@ static bool learn(struct model *model, struct sample *sample, const struct serve
     unsigned asked = sample->details, watched = details_watched(model, late);
     sample->details |= watched;
     sample->surprise = 0;
-    bool good = read_label(model, sample, &label, error) && model_predict(model, sample, fresh, work, error);
+    bool good = read_label(model, sample, &label, error) &&
+                model_predict(model, sample, fresh, work, error);
     sample->details = asked;
     if (good && sample->weight > 0)
         good = teach(model, sample, label, fresh, late ? late : &now, watched, work, error);
@@ -175,8 +176,9 @@ static bool learn(struct model *model, struct sample *sample, const struct serve
 }
 
 /* On a small linear model, calls would cost as much as the arithmetic. */
-__attribute__((flatten)) bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
-                 struct workspace *work, struct error *error)
+__attribute__((flatten)) bool model_learn(struct model *model, struct sample *sample,
+                                          struct prediction *before, struct workspace *work,
+                                          struct error *error)
 {
     return learn(model, sample, NULL, before, work, error);
 }

@@ -18,7 +18,7 @@ struct committer {
     struct change *open, *syncing;
     uint64_t started; /* how many commits */
     bool due, busy, failing, stopping;
-    bool loop_is_busy; /* it will come round again at once; its owner keeps this up to date */
+    bool loop_is_busy;    /* it will come round again at once; its owner keeps this up to date */
     uint64_t last_commit; /* when it started, in nanoseconds */
     struct error failure;
 

@@ -121,7 +121,9 @@ def comparisons(daemon, scratch):
         rows, labels = tabulated(*load(folder, peer))
         path, task = folder / f"{peer['stream']}.csv", peer["task"]
         theirs = statistics.median(prototype.rate(task, path) for _ in range(RUNS))
-        rates.append((median_rate(daemon, {"task": task}, packed(rows, labels), len(rows), 1), theirs))
+        rates.append(
+            (median_rate(daemon, {"task": task}, packed(rows, labels), len(rows), 1), theirs)
+        )
         yield f"default kernel, {peer['stream']}", rates[-1][0], "prototype", theirs, None
     ours, theirs = map(statistics.geometric_mean, zip(*rates))
     yield "default kernel, streams' geometric mean", ours, "prototype", theirs, 1

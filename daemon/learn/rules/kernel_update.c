@@ -190,9 +190,11 @@ struct gates {
 
 static struct gates gates_for(const struct kernel_sgd *sgd, const struct lesson *lesson)
 {
-    if (!is_least_squares(sgd))
-        return (struct gates){.centre = sgd->tuned && is_classifier(sgd) ? 0.04 : 0};
     double maturity = lesser(1, (double)lesson->age / 1000);
+    if (sgd->tuned && is_classifier(sgd))
+        return (struct gates){0.02 * maturity, 0.04};
+    if (!is_least_squares(sgd))
+        return (struct gates){0};
     return (struct gates){1.3 * maturity * lesson->typical_error, 0.6 * lesson->typical_error};
 }
 

@@ -5,7 +5,7 @@
 struct stride {
     const double *direction;
     double relaxation;
-    double reach; /* how far a unit step along `direction` moves the score */
+    double reach;           /* how far a unit step along `direction` moves the score */
     double room, tightness; /* one over it */
 };
 
@@ -26,7 +26,8 @@ static double significance(const struct linear *linear)
 }
 
 static inline void move_weights(struct linear *linear, uint32_t output, const struct row *row,
-                         const double *direction, struct dual_step step, struct workspace *work)
+                                const double *direction, struct dual_step step,
+                                struct workspace *work)
 {
     const struct options *options = linear->learner.options;
     struct dual dual = {
@@ -154,9 +155,11 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double entry = 1;
     if (options->rule == RULE_BREGMAN && steps.overreach > 1) {
         /* Most weights will stay at zero. Those that leave it get the room that is left. */
-        double reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z, stride->direction);
+        double reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
+                                                stride->direction);
         steps = steps_for(options, output, lesson->weight, stride, reach);
-        entry = lesser(1, stride->room * greater(1 - steps.overreach, 0.01) / (steps.weights * stride->reach));
+        entry = lesser(1, stride->room * greater(1 - steps.overreach, 0.01) /
+                              (steps.weights * stride->reach));
     }
     /* In raw units the first step can be so far off that it starves the bias. */
     if (!options->scale && steps.overreach > 16 * greater(lesson->weight, 1))
@@ -168,7 +171,8 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
         output->bias.tuner.slope += slope * output->bias.trace;
     }
     double push = steps.overreach > 1 ? 0 : slope, curvature = lesser(stride->tightness, 1);
-    struct dual_step move = {.step = steps.weights, .entry = entry,
+    struct dual_step move = {.step = steps.weights,
+                             .entry = entry,
                              .slope = slope,
                              .trace_factor = -steps.weights * (push + curvature * trace)};
     if (options->rule == RULE_BREGMAN)

@@ -94,6 +94,18 @@ void loss_softmax(const double *scores, uint32_t outputs, double sharpness, doub
         shares[k] /= sum;
 }
 
+/* Whether the label leads by so much that its slopes would be lost in any self-tuned step. */
+static bool is_certain(uint32_t class, const double *scores, uint32_t outputs)
+{
+    const double lead = 7;
+    if (outputs == 1)
+        return (class == 0 ? scores[0] : -scores[0]) > lead;
+    uint32_t close = 0;
+    for (uint32_t k = 0; k < outputs; k++)
+        close += scores[k] > scores[class] - lead;
+    return close == 1;
+}
+
 double loss_slopes(const struct options *options, const struct lesson *lesson, const double *scores,
                    uint32_t outputs, double *slopes)
 {
@@ -103,6 +115,10 @@ double loss_slopes(const struct options *options, const struct lesson *lesson, c
         return regression_slope(options, lesson, scores[0], slopes);
     switch (options->loss) {
     case LOSS_LOGISTIC:
+        if (options_self_tuning(options) && is_certain(lesson->class, scores, outputs)) {
+            memset(slopes, 0, outputs * sizeof *slopes);
+            return LOGISTIC_ROOM;
+        }
         loss_softmax(scores, outputs, 1, slopes);
         if (lesson->class < outputs)
             slopes[lesson->class] -= 1;

@@ -44,7 +44,8 @@ static double precondition(const struct row *row, double *slowed_by_slot, const 
         doubles pace = FIRST_PACE - slowed, paced = value * pace;
         doubles news = min_doubles(paced * paced, doubles_of(1));
         slowed += pace * news * (0.5 - 0.207 * news); /* 1 - 1 / sqrt(1 + news) */
-        scatter_doubles(slowed_by_slot, r.slots, i, min_doubles(slowed, doubles_of(FIRST_PACE - 1.0 / 64)));
+        scatter_doubles(slowed_by_slot, r.slots, i,
+                        min_doubles(slowed, doubles_of(FIRST_PACE - 1.0 / 64)));
         DOUBLES_AT(direction + i) = paced;
         reach += value * paced;
     }

@@ -33,7 +33,7 @@ struct dual_step {
     double step, slope, trace_factor;
     double threshold;   /* in standard deviations of the noise, if there is `noise` */
     double usual_slope; /* the unit in which the noise, and the slack beside it, are counted */
-    double surprise; /* the square of this slope, in that unit */
+    double surprise;    /* the square of this slope, in that unit */
     double entry;       /* how much of its first step a weight that leaves zero may take */
 };
 
@@ -74,7 +74,8 @@ struct simd {
     /* linear.h */
     double (*dot)(const struct row *row, const double *by_slot, const double *z);
     double (*norm)(uint32_t count, const double *z);
-    void (*descend)(const struct row *row, const double *direction, double *by_slot, double factor, double *traces_by_slot, double trace_factor);
+    void (*descend)(const struct row *row, const double *direction, double *by_slot, double factor,
+                    double *traces_by_slot, double trace_factor);
     double (*precondition)(const struct row *row, double *slowed_by_slot, const double *z,
                            double *direction);
     double (*active_reach)(const struct row *row, const double *by_slot, const double *z,

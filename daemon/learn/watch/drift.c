@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum {
-    BLOCK = 8, /* errors are weighed this many at a time, which costs next to nothing */
+    BLOCK = 8,      /* errors are weighed this many at a time, which costs next to nothing */
     SETTLING = 200, /* samples it takes to learn what is usual */
 };
 
@@ -17,7 +17,8 @@ enum {
 static void weigh(const struct drift *drift, struct suspicion *suspicion, double rate)
 {
     double passes = drift->block.telling;
-    suspicion->evidence += passes * log(rate / USUAL_RATE) + (BLOCK - passes) * log((1 - rate) / (1 - USUAL_RATE));
+    suspicion->evidence +=
+        passes * log(rate / USUAL_RATE) + (BLOCK - passes) * log((1 - rate) / (1 - USUAL_RATE));
     suspicion->count += BLOCK;
     suspicion->sum += drift->block.sum;
     if (suspicion->evidence <= 0)
