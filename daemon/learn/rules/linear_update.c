@@ -132,7 +132,8 @@ static struct steps steps_for(const struct options *options, const struct output
     return steps;
 }
 
-/* No one slope may count as more than about eight usual ones, or it would drown all later evidence. */
+/* No one slope may count as more than about eight usual ones, or it would drown all later evidence.
+ */
 static void gauge_slope(struct output *output, const struct lesson *lesson, struct dual_step *move)
 {
     double squared = square(move->slope), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
