@@ -107,7 +107,8 @@ void explain_importance_step(struct model *model, uint32_t step, double *squares
         add_variances(model, squares, work->trial_values);
         return;
     }
-    uint32_t index = step * model->reservoir.count / explain_importance_steps(model);
+    uint32_t index =
+        model->reservoir.count > ROWS_SAMPLED ? step * model->reservoir.count / ROWS_SAMPLED : step;
     occlude(model, reservoir_get(&model->reservoir, index, model->learner->features), squares,
             work);
 }

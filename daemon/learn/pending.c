@@ -106,6 +106,10 @@ void pending_archive(struct pending *pending, uint32_t most, struct archive *arc
 
 void pending_free(struct pending *pending)
 {
-    while (pending->rows)
-        pending_remove(pending, pending->rows);
+    struct pending_row *row = pending->rows;
+    HASH_CLEAR(hh, pending->rows);
+    for (struct pending_row *next; row; row = next) {
+        next = row->hh.next;
+        free(row);
+    }
 }

@@ -20,7 +20,7 @@ def require():
 
 
 def vowpal_wabbit(width):
-    """Samples a second from its cache file, and as a daemon. They vary much, so each is its best."""
+    """Samples a second from its cache file, and as a daemon: the best of three noisy runs."""
     python = output(FOLDER / "install").strip()
     runs = [json.loads(output(python, FOLDER / "vw_speed.py", str(width))) for _ in range(3)]
     return {mode: max(run[mode] for run in runs) for mode in runs[0]}

@@ -45,7 +45,7 @@ def progressive_score(peer, predictions, labels):
 
 
 def frozen_scores(client, peer, rows, labels):
-    """After 80%: its recent progressive score; its score on the rest, frozen; and if it learns on."""
+    """After 80%: its recent progressive score, and that on the rest, frozen and learning on."""
     task, cut, rest = peer["task"], len(rows) * 4 // 5, len(rows) // 5
     pupil = Pupil(client, task)
     recent = score(task, pupil.learn(rows[:cut], labels[:cut])[-rest:], labels[cut - rest : cut])

@@ -34,8 +34,10 @@ static void spell_out(struct text name, const struct names *classes, struct buff
         }
     }
     buffer_append(out, feature.bytes, feature.size);
-    buffer_append(out, "=", category.bytes != NULL);
-    buffer_append(out, category.bytes, category.size);
+    if (category.bytes) {
+        buffer_append(out, "=", 1);
+        buffer_append(out, category.bytes, category.size);
+    }
 }
 
 void slots_pack_name(const struct names *slots, const struct names *classes, uint32_t slot,
