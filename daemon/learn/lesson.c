@@ -75,7 +75,9 @@ static double bounded(const struct model *model, double target, double score, do
 {
     if (!model->options.scale)
         return target;
-    target = clamp(target, -model->label.farthest, model->label.farthest);
+    /* With age, even a kernel can tell a rare large outcome from a scale that is still wrong. */
+    double farthest = lesser(model->label.farthest + (double)model->state.age / 16, FARTHEST_LINE);
+    target = clamp(target, -farthest, farthest);
     if (!options_self_tuning(&model->options) || model->options.loss == LOSS_QUANTILE ||
         typical_error == 0)
         return target;

@@ -44,7 +44,8 @@ static bool start(struct model *model)
     model->features.of_features = true;
     model->label.centred = options->bias;
     /* A line goes on beyond the data, as its weights say; a kernel knows nothing out there. */
-    model->features.farthest = model->label.farthest = model_is_linear(model) ? 1000 : SCALER_BOUND;
+    model->features.farthest = model->label.farthest =
+        model_is_linear(model) ? FARTHEST_LINE : SCALER_BOUND;
     model->reservoir.weighted = options->replay > 0;
     model->novelty.capacity = (model_is_linear(model) ? 1 : 4) * CENTRE_BLOCK;
     calibration_start(&model->state.calibration, options);

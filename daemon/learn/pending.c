@@ -79,8 +79,11 @@ uint32_t pending_overdue(const struct pending *pending, int64_t time)
 
 void pending_expire(struct pending *pending, int64_t time)
 {
-    for (; pending->rows && pending->rows->time < time; pending->expired++)
-        pending_remove(pending, pending->rows);
+    for (struct pending_row *row = pending->rows, *next; row && row->time < time; row = next) {
+        next = row->hh.next;
+        pending_remove(pending, row);
+        pending->expired++;
+    }
 }
 
 void pending_archive(struct pending *pending, uint32_t most, struct archive *archive)

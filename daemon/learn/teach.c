@@ -145,7 +145,8 @@ static bool teach(struct model *model, struct sample *sample, double label,
         novelty_learn(&model->novelty, features, fresh, work);
     if (watched & DETAIL_INTERVAL && model->state.steps > 0 && !classify)
         interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
-                       served->prediction, label, work);
+                       model_resembles(model, served->prediction) ? served->prediction : fresh,
+                       label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else

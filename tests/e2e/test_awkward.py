@@ -281,3 +281,19 @@ def test_wild_predictions_leave_no_trace(daemon, rule):
     daemon.stop()
     latest = "SELECT data FROM records WHERE model = ? ORDER BY serial DESC LIMIT 1"
     assert query(daemon, latest, twins[0].name) == query(daemon, latest, twins[1].name)
+
+
+def test_a_rare_event_with_a_large_effect_is_learnt(error_after):
+    x, y = sensors(20_000)
+    x[:, 4] = np.random.default_rng(9).random(len(y)) < 0.01
+    y += 500 * x[:, 4]
+    assert error_after(x, y, 15_000, 5000) < 0.1 * y.std()
+
+
+def test_thousands_of_categories_are_told_apart(client):
+    x, y = sensors(40_000)
+    random = np.random.default_rng(2)
+    shops = random.integers(2000, size=len(y))
+    y += random.normal(0, 2, 2000)[shops]
+    rows = [row | {"shop": str(shop)} for row, shop in zip(named(x), shops)]
+    assert rmse(Pupil(client).learn(rows, y)[30_000:], y[30_000:]) < 3 * NOISE

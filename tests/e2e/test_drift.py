@@ -121,3 +121,15 @@ def test_asking_for_anomalies_changes_no_prediction(client, rule):
     plain, asked = Pupil(client, **rule), Pupil(client, **rule)
     assert np.array_equal(plain.learn(x, y), asked.learn(x, y, anomalies=True))
     assert plain.predict(x[:10]) == asked.predict(x[:10])
+
+
+def test_a_rare_outcome_is_seldom_mistaken_for_drift(client, rule):
+    events = 0
+    for seed in range(3):
+        x, _ = sensors(20_000, seed)
+        rare = np.random.default_rng(seed + 5).random(len(x)) < 0.03
+        for task, labels in ("regress", rare.astype(float)), ("classify", rare):
+            pupil = Pupil(client, task, **rule)
+            pupil.learn(x, labels)
+            events += pupil.call("status")["drift"]["count"]
+    assert events <= 4

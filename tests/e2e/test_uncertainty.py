@@ -90,3 +90,20 @@ def test_an_interval_surrounds_its_prediction_from_the_first_sample_and_far_out(
     x[100::2] *= 1e30
     for reply in Pupil(client, **rule).serve(x, y):
         assert -np.inf < reply["interval"][0] <= reply["y"] <= reply["interval"][1] < np.inf
+
+
+def test_the_interval_holds_when_labels_are_very_late(client):
+    x, y = sensors(20_000)
+    y += 0.05 * np.cumsum(np.random.default_rng(1).normal(size=len(y)))
+    assert 0.87 <= coverage(Pupil(client).serve(x, y, 500)[1000:], y[1000:]) <= 0.93
+
+
+def test_the_interval_holds_when_labels_come_in_bulk(client):
+    pupil, shares = Pupil(client), []
+    for day in range(8):
+        x, y = sensors(1000, day)
+        asks = [dict(model=pupil.name, id=i, x=row) for i, row in enumerate(x.tolist())]
+        answers = [dict(model=pupil.name, id=i, y=label) for i, label in enumerate(y.tolist())]
+        shares.append(coverage(client.pipeline([("predict", ask) for ask in asks]), y))
+        client.pipeline([("label", answer) for answer in answers])
+    assert min(shares[1:]) >= 0.85 and 0.88 <= np.mean(shares[1:]) <= 0.93

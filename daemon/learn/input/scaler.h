@@ -11,6 +11,7 @@
 
 /* A value farther than this many scales from the mean is out of bounds, and may be a glitch. */
 #define SCALER_BOUND 16.0
+#define FARTHEST_LINE 1000.0 /* how far a linear model extrapolates */
 
 /* For the same raw value, z after = gain * z before + shift. */
 struct rescale {

@@ -65,6 +65,11 @@ static void correct(const struct blend *blend, const struct opinions *opinions, 
             levels += by_level[level] * opinions[output].levels[level];
         scores[output] = heads + levels;
     }
+    /* The weights are fitted to ordinary rows, and could do anything to a rare large score. */
+    if (blend->options->task == TASK_REGRESS && is_corrected(blend)) {
+        double plain = mixed(blend, opinions), most = 4 * blend->state.plain_error;
+        scores[0] = clamp(scores[0], plain - most, plain + most);
+    }
 }
 
 void blend_score(const struct blend *blend, uint32_t outputs, struct workspace *work)
@@ -96,6 +101,8 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
                               struct workspace *work)
 {
     bool classify = blend->options->task == TASK_CLASSIFY;
+    if (!classify && blend->options->scale && fabs(lesson->target) > 4)
+        return; /* a few such rows would decide the fit */
     double terms[TERMS], expected[TERMS] = {0};
     correct(blend, lesson->served, outputs, work->trial_scores);
     loss_slopes(blend->options, lesson, work->trial_scores, outputs, work->slopes);
@@ -200,6 +207,7 @@ void blend_learn(struct blend *blend, uint32_t outputs, const struct lesson *les
                 solve_correction(blend);
         }
         find_slopes(blend, lesson->served, outputs, &then, work);
+        blend->state.plain_error += (fabs(work->slopes[0]) - blend->state.plain_error) * 0.05;
         learn_shares(blend, outputs, lesson->served, work);
     }
     if (!judged || lesson->served != work->opinions)

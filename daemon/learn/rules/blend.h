@@ -19,7 +19,7 @@ struct blend {
         double shares[MOST_HEADS], share_energies[MOST_HEADS];
         double weights[CORRECTION_TERMS], gradient[CORRECTION_TERMS];
         double curvature[CORRECTION_TERMS][CORRECTION_TERMS];
-        double error_power, count;
+        double error_power, plain_error, count; /* plain: the mean size of the uncorrected error */
     } state;
 };
 

@@ -53,11 +53,14 @@ static void spread_out(const struct embedding *embedding, const struct row *row,
                        struct workspace *work)
 {
     const struct seat *seats = seats_of(embedding);
+    memset(work->straight + (row->count & ~(ROW_PADDING - 1U)), 0, ROW_PADDING * sizeof(float));
     memset(work->plain, 0, round_up(embedding->dimensions + 1, MIXED_DIMENSIONS) * sizeof(float));
     for (uint32_t i = 0; i < row->count; i++) {
         uint32_t dimension = seats[row_slot(row, i)].dimension;
         if (dimension > 0)
             work->plain[dimension - 1] = work->squashed[i];
+        /* A category without a dimension has only the linear term to speak through. */
+        work->straight[i] = dimension == 0 && work->z[i] == 1 ? 3 : work->squashed[i];
     }
 }
 

@@ -34,7 +34,7 @@ bool embedding_reserve(struct embedding *embedding, uint32_t features, uint32_t 
 
 bool embedding_has(const struct embedding *embedding, uint32_t slot);
 
-/* From work->squashed to work->plain, ->positions, ->hats and ->point. */
+/* From work->squashed to work->straight, ->plain, ->positions, ->hats and ->point. */
 void embedding_locate(const struct embedding *embedding, const struct row *row,
                       struct workspace *work);
 

@@ -17,7 +17,7 @@ float trend_score(const struct trend *trend, uint32_t output, uint32_t dimension
                   const struct row *row, const struct workspace *work)
 {
     const struct simd *simd = work->simd;
-    return simd->dot_float(row, grid_floats(&trend->linear, 2 * output), work->squashed) +
+    return simd->dot_float(row, grid_floats(&trend->linear, 2 * output), work->straight) +
            simd->dot_float(&(struct row){.count = dimensions * KNOTS},
                            grid_floats(&trend->curves, 2 * output), work->hats) +
            simd->dot_float(&(struct row){.count = embedding_mixed(dimensions)},
@@ -49,7 +49,7 @@ void trend_learn(struct trend *trend, struct trend_shape shape, const struct row
                  bool classify, const struct lesson *lesson, struct workspace *work)
 {
     struct row knots = {.count = shape.dimensions * KNOTS}, dense = {.count = row->count};
-    float norm = work->simd->dot_float(&dense, work->squashed, work->squashed);
+    float norm = work->simd->dot_float(&dense, work->straight, work->straight);
     struct adagrad linear = {.step = pace * (classify ? 0.045f : 0.055f)};
     struct adagrad curves = {.step = pace * (classify ? 0.05f : 0.025f),
                              .prior = classify ? 0.07f : 0.7f};
@@ -61,7 +61,7 @@ void trend_learn(struct trend *trend, struct trend_shape shape, const struct row
         if (fabsf(linear.slope) < (classify ? 0.01f : 1e-9f))
             continue;
         work->simd->adagrad(row, grid_floats(&trend->linear, 2 * output),
-                            grid_floats(&trend->linear, 2 * output + 1), work->squashed, linear);
+                            grid_floats(&trend->linear, 2 * output + 1), work->straight, linear);
         work->simd->adagrad(&knots, grid_floats(&trend->curves, 2 * output),
                             grid_floats(&trend->curves, 2 * output + 1), work->hats, curves);
     }

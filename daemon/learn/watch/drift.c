@@ -33,20 +33,31 @@ static void follow(struct drift *drift)
     drift->bar *= 1 + pace * (drift->block.passes - BLOCK * USUAL_RATE);
     if (!(drift->bar > 1e-100))
         drift->bar = 2 * mean;
-    drift->mean += (mean + 1e-100 - drift->mean) * lesser(BLOCK * pace / 2, 1);
+    double share = lesser(BLOCK * pace / 2, 1);
+    drift->mean += (mean + 1e-100 - drift->mean) * share;
+    drift->power += (drift->block.squares / BLOCK + 1e-100 - drift->power) * share;
+}
+
+/* Where a rare outcome makes most of the error, its mean swings widely by chance alone. */
+static bool is_real_rise(const struct drift *drift, double after, double count)
+{
+    double variance = greater(drift->power - square(drift->mean), 0);
+    double standard_error = sqrt(variance * (1 / count + 1 / 1000.0));
+    return after >= LEAST_RISE * drift->mean && after - drift->mean >= 4 * standard_error;
 }
 
 static struct drift_event *conclude(struct drift *drift, struct suspicion suspicion)
 {
     struct drift_event event = {.before = drift->mean, .after = suspicion.sum / suspicion.count};
     drift->sudden = drift->gradual = (struct suspicion){0};
-    if (event.after < LEAST_RISE * event.before) {
+    if (!is_real_rise(drift, event.after, suspicion.count)) {
         drift->count = SETTLING; /* let the bar catch up */
         return NULL;
     }
     drift->count = 0;
     drift->bar = 2 * event.after;
     drift->mean = event.after;
+    drift->power = 2 * square(event.after);
     struct drift_event *latest = &drift->events[drift->total++ % DRIFT_EVENTS_KEPT];
     *latest = event;
     return latest;
@@ -61,7 +72,7 @@ static struct drift_event *close_block(struct drift *drift)
         weigh(drift, &drift->sudden, 0.6);
         weigh(drift, &drift->gradual, 0.25);
     }
-    drift->block.count = drift->block.sum = drift->block.passes = drift->block.telling = 0;
+    drift->block = (struct error_block){0};
     if (drift->sudden.evidence > CONVINCING)
         return conclude(drift, drift->sudden);
     return drift->gradual.evidence > CONVINCING ? conclude(drift, drift->gradual) : NULL;
@@ -78,6 +89,8 @@ struct drift_event *drift_observe(struct drift *drift, double error, double negl
     double bar = greater(drift->bar, negligible);
     drift->block.passes += passes(error, drift->bar);
     drift->block.telling += passes(error, bar);
-    drift->block.sum += drift->bar > 0 ? lesser(error, 100 * bar) : error;
+    double counted = drift->bar > 0 ? lesser(error, 100 * bar) : error;
+    drift->block.sum += counted;
+    drift->block.squares += square(counted);
     return ++drift->block.count < BLOCK ? NULL : close_block(drift);
 }

@@ -21,9 +21,9 @@ struct suspicion {
 };
 
 struct drift {
-    double count, bar, mean;
-    struct {
-        double count, sum;
+    double count, bar, mean, power;
+    struct error_block {
+        double count, sum, squares;
         double passes, telling; /* errors over the bar, and those of them that are not negligible */
     } block;
     struct suspicion sudden, gradual;

@@ -67,19 +67,20 @@ static void learn_shape(struct interval *interval, const struct row *row, double
     }
 }
 
-static void learn_level(struct interval *interval, double size, double label_inverse)
+static void learn_level(struct interval *interval, double size, double label_inverse,
+                        double caution)
 {
     double *level = &interval->state.level;
     if (*level > 0 && label_inverse > 0) /* one glitch must not blow it up */
         size = lesser(size, greater(8 * *level, 0.01 / label_inverse));
-    *level += (size - *level) / lesser(++interval->state.count, 48);
+    *level += (size - *level) / lesser(++interval->state.count, 48 * caution);
     *level *= *level > 1e-100;
 }
 
 /* The radius tracks a quantile of the errors as it would have judged them now, which stays stable
  * however late labels come. Its aim is then nudged by what the served intervals really held. */
 static void learn_radius(struct interval *interval, double coverage,
-                         const struct prediction *served, double label)
+                         const struct prediction *served, double label, double caution)
 {
     double misses = 1 - coverage, error = label - served->value, skew = interval->state.skew;
     double side = error > 0 ? 1 : -1, unit = sqrt(misses * coverage);
@@ -88,24 +89,27 @@ static void learn_radius(struct interval *interval, double coverage,
     bool missed = label < served->low || label > served->high;
 
     double *shortfall = &interval->state.shortfall, most = 0.8 * lesser(misses, coverage);
-    *shortfall = clamp(*shortfall + 0.002 * (missed - misses), -most, most);
-    double pace = greater(0.004, 0.3 / sqrt(interval->state.count + 10)) / unit;
+    *shortfall = clamp(*shortfall + 0.002 / caution * (missed - misses), -most, most);
+    double pace = greater(0.004, 0.3 / sqrt(interval->state.count + 10)) / (unit * caution);
     interval->state.log_radius =
         clamp(interval->state.log_radius + pace * (would_miss - (misses - *shortfall)), -6, 4);
     if (would_miss)
-        interval->state.skew = clamp(skew + 0.01 * side, -0.99, 0.99);
+        interval->state.skew = clamp(skew + 0.01 / caution * side, -0.99, 0.99);
 }
 
 void interval_learn(struct interval *interval, double coverage, const struct row *row,
                     const struct prediction *fresh, const struct prediction *served, double label,
                     struct workspace *work)
 {
+    /* The longer a correction takes to show, the gentler it must be, or the widths would swing. */
+    interval->state.delay += ((double)(fresh->steps - served->steps) - interval->state.delay) / 256;
+    double caution = greater(1, interval->state.delay / 50);
     double size = fabs(label - served->value) / fresh->shape;
     if (interval->state.level > 0) {
-        learn_radius(interval, coverage, served, label);
+        learn_radius(interval, coverage, served, label, caution);
         learn_shape(interval, row, position_of(fresh), size / interval->state.level, work);
     }
-    learn_level(interval, size, fresh->inverse);
+    learn_level(interval, size, fresh->inverse, caution);
 }
 
 double interval_surprise(const struct prediction *served, double label)

@@ -13,6 +13,7 @@ struct interval {
     struct {
         double heights[KNOTS], height_energies[KNOTS]; /* of the log shape, along the prediction */
         double count, level;
+        double delay; /* of labels, lately, in samples */
         double log_radius, skew;
         double shortfall; /* of the served intervals' coverage, summed */
     } state;
