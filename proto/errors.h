@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define ERROR_LIST(X)                         \
     X(ERROR_BAD_MESSAGE, "bad_message")       \
@@ -15,6 +16,7 @@
     X(ERROR_BAD_LABEL, "bad_label")           \
     X(ERROR_BAD_WEIGHT, "bad_weight")         \
     X(ERROR_UNKNOWN_ID, "unknown_id")         \
+    X(ERROR_SEQ_GAP, "seq_gap")               \
     X(ERROR_DIVERGED, "diverged")             \
     X(ERROR_NOT_LINEAR, "not_linear")         \
     X(ERROR_LIMIT_EXCEEDED, "limit_exceeded") \
@@ -30,6 +32,7 @@ enum error_code { ERROR_LIST(ERROR_ENUMERATOR) };
 struct error {
     enum error_code code;
     char message[512];
+    uint64_t expected; /* only for ERROR_SEQ_GAP */
 };
 
 const char *error_word(enum error_code code);

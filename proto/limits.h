@@ -26,6 +26,8 @@ enum {
     LIMIT_QUANTILES = 15,
     LIMIT_PENDING = 10000000,
     LIMIT_PENDING_BYTES = 128 << 20,
+    LIMIT_SOURCES = 1 << 16, /* that one model remembers */
+    LIMIT_SOURCE_BYTES = 255,
     LIMIT_CONNECTIONS = 1 << 16,
 };
 

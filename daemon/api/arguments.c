@@ -24,6 +24,8 @@ static const struct {
     [ARGUMENT_ID] = {TEXT("id"), IS(STR) | IS(BIN) | IS(POSITIVE_INTEGER) | IS(NEGATIVE_INTEGER),
                      "a string, a bin or an integer"},
     [ARGUMENT_ANOMALIES] = {TEXT("anomalies"), IS(BOOLEAN), "true or false"},
+    [ARGUMENT_SOURCE] = {TEXT("source"), IS(STR), "a string"},
+    [ARGUMENT_SEQ] = {TEXT("seq"), IS(POSITIVE_INTEGER), "a whole number from 1 on"},
 };
 
 static enum argument find(const msgpack_object *key, unsigned taken)

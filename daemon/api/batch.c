@@ -61,7 +61,7 @@ static bool check_one_each(const msgpack_object *list, const char *name, uint32_
 
 static void reset(struct batch *batch)
 {
-    batch->next = batch->refused = batch->unknown = batch->columns = 0;
+    batch->next = batch->refused = batch->unknown = batch->duplicates = batch->columns = 0;
     batch->starved = false;
     for (size_t i = 0; i < BATCH_LISTS; i++)
         buffer_truncate(&batch->lists[i], 0);

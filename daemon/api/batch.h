@@ -11,7 +11,7 @@ struct batch {
     uint32_t count, next, slice_rows;
     uint32_t columns; /* if packed */
     uint64_t row_effort;
-    uint32_t refused, unknown;
+    uint32_t refused, unknown, duplicates;
     bool starved; /* a row was refused for want of memory, which a replay would not repeat */
     struct buffer lists[BATCH_LISTS];
 };

@@ -3,8 +3,58 @@
 #include "daemon/learn/late.h"
 #include "daemon/log.h"
 #include "proto/pack.h"
+#include "proto/value.h"
 
 enum { REFUSALS, PREDICTIONS, NOVELTIES, SURPRISES };
+
+/* Holds the place of a row that was not learnt, in the arrays that were asked for. */
+static void leave_gap(struct call *call)
+{
+    if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
+        pack_nil(&call->batch.lists[PREDICTIONS]);
+    if (arguments_flag(&call->arguments, ARGUMENT_ANOMALIES)) {
+        pack_nil(&call->batch.lists[NOVELTIES]);
+        pack_nil(&call->batch.lists[SURPRISES]);
+    }
+}
+
+static bool check_numbering(const msgpack_object *source, const msgpack_object *seq,
+                            struct error *error)
+{
+    if (!source || !seq || source->via.str.size == 0 || seq->via.u64 == 0)
+        return FAIL(error, ERROR_BAD_REQUEST,
+                    "source, the writer's name, goes together with seq, the number of the first "
+                    "row, from 1 on");
+    return source->via.str.size <= LIMIT_SOURCE_BYTES ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "a source's name may be %d bytes long",
+                LIMIT_SOURCE_BYTES);
+}
+
+/* Takes the batch's numbers, and steps over the rows whose numbers were taken before. Nothing can
+ * fail after this, and the call reaches the disk whole, so the numbers commit with the rows. */
+static bool take_numbers(struct call *call)
+{
+    const msgpack_object *source = call->arguments.values[ARGUMENT_SOURCE],
+                         *seq = call->arguments.values[ARGUMENT_SEQ];
+    struct sources *sources = &call->entry->model->sources;
+    struct batch *batch = &call->batch;
+    if (!source && !seq)
+        return true;
+    if (!check_numbering(source, seq, &call->error))
+        return false;
+    uint64_t expected = call->error.expected = sources_highest(sources, value_text(source)) + 1;
+    if (seq->via.u64 > expected)
+        return FAIL(&call->error, ERROR_SEQ_GAP, "seq is %ju, but for source %s %ju is next",
+                    (uintmax_t)seq->via.u64, DESCRIBE(source), (uintmax_t)expected);
+    uint64_t *highest = sources_enter(sources, value_text(source)), taken = expected - seq->via.u64;
+    if (!highest)
+        return FAIL_MEMORY(&call->error);
+    batch->duplicates = taken < batch->count ? (uint32_t)taken : batch->count;
+    *highest += batch->count - batch->duplicates;
+    for (; batch->next < batch->duplicates; batch->next++)
+        leave_gap(call);
+    return true;
+}
 
 static bool begin(struct call *call)
 {
@@ -14,8 +64,9 @@ static bool begin(struct call *call)
                     call->packed_params.size, &call->error))
         return false;
     bool sliced = batch_slice_end(batch) < batch->count;
-    return !sliced || call->replaying || ledger_settle(&entry->ledger, entry->model) ||
-           FAIL_MEMORY(&call->error);
+    if (sliced && !call->replaying && !ledger_settle(&entry->ledger, entry->model))
+        return FAIL_MEMORY(&call->error);
+    return take_numbers(call);
 }
 
 static void refuse(struct call *call)
@@ -27,12 +78,7 @@ static void refuse(struct call *call)
     pack_string(&batch->lists[REFUSALS], "row");
     pack_count(&batch->lists[REFUSALS], batch->next);
     pack_error_fields(&batch->lists[REFUSALS], &call->error);
-    if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
-        pack_nil(&batch->lists[PREDICTIONS]);
-    if (arguments_flag(&call->arguments, ARGUMENT_ANOMALIES)) {
-        pack_nil(&batch->lists[NOVELTIES]);
-        pack_nil(&batch->lists[SURPRISES]);
-    }
+    leave_gap(call);
 }
 
 static void note_learnt(struct call *call, const struct sample *sample,
@@ -98,9 +144,9 @@ static enum progress finish(struct call *call)
     bool anomalies = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES);
     pack_map(out, 4 + (size_t)predictions + 2 * (size_t)anomalies);
     pack_string(out, "learned");
-    pack_count(out, batch->count - batch->refused);
+    pack_count(out, batch->count - batch->refused - batch->duplicates);
     pack_string(out, "duplicates");
-    pack_count(out, 0);
+    pack_count(out, batch->duplicates);
     pack_list(call, "refused", REFUSALS, batch->refused);
     pack_string(out, "seen");
     pack_count(out, call->entry->model->state.seen);

@@ -8,11 +8,12 @@
 #define LESSONS (LESSON | TAKES(ARGUMENT_LABELS) | TAKES(ARGUMENT_WEIGHTS))
 
 static const struct method table[] = {
-    {TEXT("learn"), method_learn, MODEL | ROWS | LESSONS, METHOD_CHANGES},
+    {TEXT("learn"), method_learn,
+     MODEL | ROWS | LESSONS | TAKES(ARGUMENT_SOURCE) | TAKES(ARGUMENT_SEQ), METHOD_CHANGES},
     {TEXT("predict"), method_predict, MODEL | ROWS | TAKES(ARGUMENT_ID), 0},
     {TEXT("label"), method_label, MODEL | LESSON | TAKES(ARGUMENT_ID), METHOD_CHANGES},
     {TEXT("create"), method_create, MODEL | TAKES_OTHERS, METHOD_CHANGES | METHOD_CREATES},
-    {TEXT("status"), method_status, MODEL, 0},
+    {TEXT("status"), method_status, MODEL | TAKES(ARGUMENT_SOURCE), 0},
     {TEXT("weights"), method_weights, MODEL, 0},
     {TEXT("explain"), method_explain, MODEL | TAKES(ARGUMENT_X), METHOD_LONG},
     {TEXT("list"), method_list, 0, 0},

@@ -2,6 +2,7 @@
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
+#include "proto/value.h"
 
 static void pack_score(const struct model *model, const struct tally *tally,
                        enum contestant contestant, struct buffer *out)
@@ -82,7 +83,12 @@ enum progress method_status(struct call *call)
     const struct model *model = call->entry->model;
     struct buffer *out = &call->result;
     bool classify = model->options.task == TASK_CLASSIFY;
-    pack_map(out, 11 + (size_t)classify);
+    const msgpack_object *source = call->arguments.values[ARGUMENT_SOURCE];
+    pack_map(out, 11 + (size_t)classify + (size_t)(source != NULL));
+    if (source) {
+        pack_string(out, "next_seq");
+        pack_count(out, sources_highest(&model->sources, value_text(source)) + 1);
+    }
     pack_string(out, "seen");
     pack_count(out, model->state.seen);
     pack_string(out, "options");

@@ -91,6 +91,7 @@ void model_free(struct model *model)
     scaler_free(&model->features);
     scaler_free(&model->label);
     reservoir_free(&model->reservoir);
+    sources_free(&model->sources);
     pending_free(&model->pending);
     grid_free(&model->history);
     score_free(&model->score);
@@ -165,4 +166,5 @@ void model_archive(struct model *model, struct archive *archive)
         reservoir_archive(&model->reservoir, model_memory(model), features, archive);
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
+    sources_archive(&model->sources, archive);
 }

@@ -6,6 +6,7 @@
 #include "daemon/learn/pending.h"
 #include "daemon/learn/reservoir.h"
 #include "daemon/learn/rules/learner.h"
+#include "daemon/learn/sources.h"
 #include "daemon/learn/watch/calibration.h"
 #include "daemon/learn/watch/drift.h"
 #include "daemon/learn/watch/interval.h"
@@ -20,6 +21,7 @@ struct model {
     struct learner *learner;
     struct reservoir reservoir;
     struct pending pending;
+    struct sources sources;
     struct grid history; /* one row: the latest labels, newest first, NaN until there are any */
 
     struct score score;

@@ -23,9 +23,9 @@ PATIENCE = 60
 
 
 class RpcError(Exception):
-    def __init__(self, code, message):
+    def __init__(self, code, message, expected=None):
         super().__init__(f"{code}: {message}")
-        self.code, self.message = code, message
+        self.code, self.message, self.expected = code, message, expected
 
 
 def request(number, method, **params):

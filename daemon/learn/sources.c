@@ -1,0 +1,77 @@
+#include "daemon/learn/sources.h"
+
+#include "proto/limits.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct source {
+    UT_hash_handle hh;
+    uint64_t highest;
+    char name[];
+};
+
+static struct source *find(const struct sources *sources, struct text name)
+{
+    struct source *source;
+    HASH_FIND(hh, sources->by_name, name.bytes, (unsigned)name.size, source);
+    return source;
+}
+
+static void forget(struct sources *sources, struct source *source)
+{
+    HASH_DEL(sources->by_name, source); /* NOLINT(clang-analyzer-*): it cannot follow the links */
+    free(source);
+}
+
+uint64_t sources_highest(const struct sources *sources, struct text name)
+{
+    const struct source *source = find(sources, name);
+    return source ? source->highest : 0;
+}
+
+/* A known source goes to the back as a new entry, so that a failure leaves the old one. */
+uint64_t *sources_enter(struct sources *sources, struct text name)
+{
+    struct source *old = find(sources, name);
+    if (old && !old->hh.next)
+        return &old->highest;
+    struct source *source = malloc(sizeof *source + name.size);
+    if (!source)
+        return NULL;
+    source->highest = old ? old->highest : 0;
+    memcpy(source->name, name.bytes, name.size);
+    HASH_ADD_KEYPTR(hh, sources->by_name, source->name, (unsigned)name.size, source);
+    if (!source->hh.tbl) {
+        free(source);
+        return NULL;
+    }
+    if (old || HASH_COUNT(sources->by_name) > LIMIT_SOURCES)
+        forget(sources, old ? old : sources->by_name);
+    return &source->highest;
+}
+
+void sources_archive(struct sources *sources, struct archive *archive)
+{
+    uint32_t count = HASH_COUNT(sources->by_name);
+    struct source *source = sources->by_name;
+    for (archive_count(archive, &count, LIMIT_SOURCES); count > 0; count--) {
+        struct text name = source ? (struct text){source->name, source->hh.keylen} : text_of("");
+        if (!archive_text(archive, &name))
+            return;
+        uint64_t *highest = source ? &source->highest : sources_enter(sources, name);
+        if (!archive_allocated(archive, highest) || !ARCHIVE(archive, *highest))
+            return;
+        source = source ? source->hh.next : NULL;
+    }
+}
+
+void sources_free(struct sources *sources)
+{
+    struct source *source = sources->by_name;
+    HASH_CLEAR(hh, sources->by_name);
+    for (struct source *next; source; source = next) {
+        next = source->hh.next;
+        free(source);
+    }
+}
