@@ -1,7 +1,7 @@
 /* liblearnd: a blocking client for learnd. docs/library.md has an example.
  *
- * A function that can fail returns false or NULL and fills in `error`. After an error with the code
- * "connection_failed", close the link and connect again; after others it stays usable. What a
+ * A function that can fail returns false or NULL and fills in `error`; the link stays usable. When
+ * its connection is lost it reconnects, and repeats the requests that are safe to repeat. What a
  * reply points to lasts until the next call on its link. A link serves one thread at a time. */
 #ifndef LEARND_H
 #define LEARND_H
@@ -22,9 +22,15 @@ struct learnd_error {
 struct learnd_link;
 
 /* `address` is HOST:PORT or a Unix socket's path; NULL means 127.0.0.1:7733. Any call fails once
- * the daemon has neither taken nor sent a byte for `timeout_ms`; 0 means a minute. */
+ * the daemon has neither taken nor sent a byte for `timeout_ms`, or has been out of reach
+ * that long; 0 means a minute. This first connection is tried only once. */
 struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct learnd_error *error);
 void learnd_close(struct learnd_link *link);
+
+/* `notice` is called once for each outage, as the link starts to reconnect. It must not use the
+ * link. */
+typedef void (*learnd_notice)(void *context, const char *cause);
+void learnd_on_reconnect(struct learnd_link *link, learnd_notice notice, void *context);
 
 /* Values: features, labels and options. */
 
@@ -57,7 +63,7 @@ struct learnd_value learnd_text(const char *text);
 bool learnd_create(struct learnd_link *link, const char *model, const char *task,
                    const struct learnd_field *options, size_t count, struct learnd_error *error);
 
-/* Fails if the row is refused. */
+/* Fails if the row is refused. Here and in learnd_learn_packed, a resent row is learnt once. */
 bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
                   size_t count, struct learnd_value label, struct learnd_error *error);
 
@@ -73,6 +79,7 @@ struct learnd_outcome {
     uint64_t seen;             /* by the model, in all */
     uint64_t first_refused;    /* if any was: its row, */
     struct learnd_error cause; /* and why */
+    uint64_t duplicates;       /* of `learned`: taken before a reply was lost, with any refusals */
 };
 
 /* A bad row is refused alone, and does not fail the call. */
@@ -122,6 +129,10 @@ struct msgpack_packer;
 /* Starts a request. Pack one map, its arguments; then call learnd_call or learnd_send. */
 struct msgpack_packer *learnd_begin(struct learnd_link *link, const char *method);
 
+/* Declares the request just begun safe to repeat, as a `learn` with `source` and `seq` is. The
+ * methods that change nothing, `predict` and `create` need no such word. */
+void learnd_allow_resend(struct learnd_link *link);
+
 /* Sends the request and returns its result. No other request may be awaiting its reply. */
 const struct msgpack_object *learnd_call(struct learnd_link *link, struct learnd_error *error);
 
@@ -133,9 +144,11 @@ struct learnd_reply {
     uint32_t id;                         /* replies may overtake one another */
     const struct msgpack_object *result; /* NULL if the request failed, */
     struct learnd_error error;           /* and then why */
+    bool resent;                         /* so an earlier copy may have taken effect */
 };
 
-/* Waits for the next reply. Fails only if there can be none. */
+/* Waits for the next reply. Fails only if there can be none; the next request then
+ * abandons those that are unanswered. */
 bool learnd_receive(struct learnd_link *link, struct learnd_reply *reply,
                     struct learnd_error *error);
 

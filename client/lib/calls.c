@@ -5,14 +5,19 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed rows are sent as they lie");
 
+static void pack_model(struct buffer *out, const char *model)
+{
+    pack_string(out, "model");
+    pack_string(out, model);
+}
+
 /* The caller packs `more` entries after the model's name. */
 static struct buffer *begin(struct learnd_link *link, const char *method, const char *model,
                             size_t more)
 {
     learnd_begin(link, method);
     pack_map(&link->request, 1 + more);
-    pack_string(&link->request, "model");
-    pack_string(&link->request, model);
+    pack_model(&link->request, model);
     return &link->request;
 }
 
@@ -39,12 +44,76 @@ bool learnd_create(struct learnd_link *link, const char *model, const char *task
     return learnd_call(link, error);
 }
 
-/* Ends a request for one sample. */
-static bool teach(struct learnd_link *link, struct learnd_value label, struct learnd_error *error)
+/* A `learn` without its numbers, which may have to change. It is packed only once, because the
+ * caller's text may lie in a reply that the first attempt replaces. */
+struct lesson {
+    const char *model;
+    size_t rows, entries;
+    struct buffer body;
+    struct text tail; /* the last bytes, if those are sent as they lie */
+};
+
+/* The caller packs `more` entries into its body. */
+static struct lesson begin_lesson(const char *model, size_t rows, size_t more)
 {
-    pack_string(&link->request, "y");
-    values_pack(&link->request, label);
-    const msgpack_object *result = learnd_call(link, error);
+    struct lesson lesson = {.model = model, .rows = rows, .entries = 1 + more};
+    pack_model(&lesson.body, model);
+    return lesson;
+}
+
+static const msgpack_object *send_numbered(struct learnd_link *link, const struct lesson *lesson,
+                                           uint64_t seq, struct learnd_error *error)
+{
+    struct buffer *out = &link->request;
+    learnd_begin(link, "learn");
+    learnd_allow_resend(link);
+    pack_map(out, 2 + lesson->entries);
+    numbering_pack(out, link->numbering.source, seq);
+    buffer_append(out, lesson->body.bytes, lesson->body.size);
+    out->failed |= lesson->body.failed;
+    return link_call(link, lesson->tail, error);
+}
+
+/* A model that was dropped and made again counts from the start. Numbers only ever step back
+ * here, so trying again comes to an end. */
+static bool step_back(const struct learnd_link *link, const struct learnd_error *error,
+                      uint64_t *next)
+{
+    if (strcmp(error->code, error_word(ERROR_SEQ_GAP)) != 0 || link_expected_seq(link) >= *next)
+        return false;
+    *next = link_expected_seq(link);
+    return true;
+}
+
+static const msgpack_object *learn_once(struct learnd_link *link, const struct lesson *lesson,
+                                        struct learnd_error *error)
+{
+    struct error cause;
+    const msgpack_object *result;
+    uint64_t *next = numbering_next(&link->numbering, lesson->model, &cause);
+    if (!next) {
+        link_report(&cause, error);
+        return NULL;
+    }
+    do
+        result = send_numbered(link, lesson, *next, error);
+    while (!result && step_back(link, error, next));
+    /* If these numbers may have been taken, other rows under them could pass for duplicates. */
+    if (result)
+        *next += lesson->rows;
+    else if (link->in_doubt)
+        numbering_reset(&link->numbering);
+    return result;
+}
+
+static void pack_label(struct buffer *out, struct learnd_value label)
+{
+    pack_string(out, "y");
+    values_pack(out, label);
+}
+
+static bool check_taken(const msgpack_object *result, struct learnd_error *error)
+{
     msgpack_object_array refused = reply_array(result, "refused");
     return refused.size > 0 ? link_report_map(refused.ptr, error) : result != NULL;
 }
@@ -52,15 +121,20 @@ static bool teach(struct learnd_link *link, struct learnd_value label, struct le
 bool learnd_learn(struct learnd_link *link, const char *model, const struct learnd_field *row,
                   size_t count, struct learnd_value label, struct learnd_error *error)
 {
-    pack_row(begin(link, "learn", model, 2), row, count);
-    return teach(link, label, error);
+    struct lesson lesson = begin_lesson(model, 1, 2);
+    pack_row(&lesson.body, row, count);
+    pack_label(&lesson.body, label);
+    const msgpack_object *result = learn_once(link, &lesson, error);
+    buffer_free(&lesson.body);
+    return check_taken(result, error);
 }
 
 bool learnd_label(struct learnd_link *link, const char *model, const char *id,
                   struct learnd_value label, struct learnd_error *error)
 {
     pack_id(begin(link, "label", model, 2), id);
-    return teach(link, label, error);
+    pack_label(&link->request, label);
+    return check_taken(learnd_call(link, error), error);
 }
 
 /* Comes before any size is multiplied out, or squeezed into a 32-bit header. */
@@ -87,11 +161,26 @@ static void pack_columns(struct buffer *out, const struct learnd_packed *samples
         pack_string(out, samples->names[i]);
 }
 
+/* Returns the values, which must follow. */
+static struct text pack_floats(struct buffer *out, const struct learnd_packed *samples)
+{
+    size_t column_bytes = samples->rows * sizeof(float);
+    struct text values = {(const char *)samples->values, samples->columns * column_bytes};
+    pack_columns(out, samples);
+    pack_string(out, "labels");
+    msgpack_pack_bin(PACKER(out), column_bytes);
+    buffer_append(out, samples->labels, column_bytes);
+    pack_string(out, "rows");
+    msgpack_pack_bin(PACKER(out), values.size);
+    return values;
+}
+
 static void unpack_outcome(const msgpack_object *result, struct learnd_outcome *outcome)
 {
     msgpack_object_array refused = reply_array(result, "refused");
     *outcome = (struct learnd_outcome){
-        .learned = reply_count(result, "learned"),
+        .learned = reply_count(result, "learned") + reply_count(result, "duplicates"),
+        .duplicates = reply_count(result, "duplicates"),
         .refused = refused.size,
         .seen = reply_count(result, "seen"),
     };
@@ -108,16 +197,10 @@ bool learnd_learn_packed(struct learnd_link *link, const char *model,
     struct error cause;
     if (!check_packed(samples, &cause))
         return link_report(&cause, error);
-    size_t column_bytes = samples->rows * sizeof(float);
-    struct text values = {(const char *)samples->values, samples->columns * column_bytes};
-    struct buffer *out = begin(link, "learn", model, 3);
-    pack_columns(out, samples);
-    pack_string(out, "labels");
-    msgpack_pack_bin(PACKER(out), column_bytes);
-    buffer_append(out, samples->labels, column_bytes);
-    pack_string(out, "rows");
-    msgpack_pack_bin(PACKER(out), values.size);
-    const msgpack_object *result = link_call(link, values, error);
+    struct lesson lesson = begin_lesson(model, samples->rows, 3);
+    lesson.tail = pack_floats(&lesson.body, samples);
+    const msgpack_object *result = learn_once(link, &lesson, error);
+    buffer_free(&lesson.body);
     unpack_outcome(result, outcome);
     return result;
 }

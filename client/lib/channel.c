@@ -12,10 +12,10 @@
 enum { READ_BYTES = 64 << 10 };
 
 /* The events that came; or 0, with errno set. */
-static int await(const struct channel *channel, short events)
+static int await(const struct channel *channel, short events, int wait_ms)
 {
     struct pollfd watched = {channel->socket, events, 0};
-    int64_t deadline = clock_ms() + channel->timeout_ms;
+    int64_t deadline = clock_ms() + wait_ms;
     int ready;
     do
         ready = poll(&watched, 1, clock_ms_until(deadline));
@@ -26,18 +26,18 @@ static int await(const struct channel *channel, short events)
 }
 
 /* 0, or why not. */
-static int shake_hands(const struct channel *channel, const struct address *address)
+static int shake_hands(const struct channel *channel, const struct address *address, int wait_ms)
 {
     int cause = 0;
     if (connect(channel->socket, (const struct sockaddr *)&address->socket, address->size) == 0)
         return 0;
-    if (errno != EINPROGRESS || !await(channel, POLLOUT) ||
+    if (errno != EINPROGRESS || !await(channel, POLLOUT, wait_ms) ||
         getsockopt(channel->socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause}) < 0)
         return errno;
     return cause;
 }
 
-static int dial(struct channel *channel, const struct address *address)
+static int dial(struct channel *channel, const struct address *address, int wait_ms)
 {
     int family = address->socket.ss_family;
     channel->socket = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -45,21 +45,21 @@ static int dial(struct channel *channel, const struct address *address)
         return errno;
     if (family != AF_UNIX)
         setsockopt(channel->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    int cause = shake_hands(channel, address);
+    int cause = shake_hands(channel, address, wait_ms);
     if (cause != 0)
-        close(channel->socket);
+        channel_close(channel);
     return cause;
 }
 
-bool channel_open(struct channel *channel, const char *address, int timeout_ms, struct error *error)
+bool channel_open(struct channel *channel, const char *address, int wait_ms, struct error *error)
 {
     struct addresses found;
     int cause = 0;
-    *channel = (struct channel){.timeout_ms = timeout_ms};
+    channel_close(channel);
     if (!address_resolve(address, &found, error))
         return false;
     for (size_t i = 0; i < found.count; i++)
-        if ((cause = dial(channel, &found.each[i])) == 0)
+        if ((cause = dial(channel, &found.each[i], wait_ms)) == 0)
             return true;
     return FAIL(error, ERROR_CONNECTION, "cannot reach learnd at %s: %s", QUOTE(text_of(address)),
                 strerror(cause));
@@ -67,12 +67,18 @@ bool channel_open(struct channel *channel, const char *address, int timeout_ms, 
 
 void channel_close(struct channel *channel)
 {
-    close(channel->socket);
+    if (channel->socket >= 0)
+        close(channel->socket);
     buffer_free(&channel->input);
+    *channel = (struct channel){.socket = -1, .timeout_ms = channel->timeout_ms};
 }
 
-static bool lost(const struct channel *channel, int cause, struct error *error)
+/* `cause` is an errno, or 0 for an orderly close. */
+static bool lost(struct channel *channel, int cause, struct error *error)
 {
+    channel->hung_up = cause != ETIMEDOUT;
+    if (cause == 0)
+        return FAIL(error, ERROR_CONNECTION, "learnd closed the connection");
     if (cause == ETIMEDOUT)
         return FAIL(error, ERROR_CONNECTION, "learnd has not answered for %g s",
                     channel->timeout_ms / 1e3);
@@ -91,21 +97,27 @@ static bool take_in(struct channel *channel, struct error *error)
     ssize_t size =
         recv(channel->socket, input->bytes + input->size, input->capacity - input->size, 0);
     if (size == 0)
-        return FAIL(error, ERROR_CONNECTION, "learnd closed the connection");
+        return lost(channel, 0, error);
     if (size < 0)
         return errno == EAGAIN || lost(channel, errno, error);
     input->size += (size_t)size;
     return true;
 }
 
+bool channel_is_stale(struct channel *channel, struct error *error)
+{
+    return channel_unread(channel).size == 0 && !take_in(channel, error);
+}
+
 bool channel_read(struct channel *channel, struct error *error)
 {
-    return await(channel, POLLIN) ? take_in(channel, error) : lost(channel, errno, error);
+    return await(channel, POLLIN, channel->timeout_ms) ? take_in(channel, error)
+                                                       : lost(channel, errno, error);
 }
 
 static bool await_room(struct channel *channel, struct error *error)
 {
-    int events = await(channel, POLLIN | POLLOUT);
+    int events = await(channel, POLLIN | POLLOUT, channel->timeout_ms);
     if (!events)
         return lost(channel, errno, error);
     return !(events & POLLIN) || take_in(channel, error);

@@ -5,17 +5,21 @@
 #include "proto/errors.h"
 
 struct channel {
-    int socket, timeout_ms;
+    int socket, timeout_ms; /* the socket is -1 while there is none */
+    bool hung_up;           /* as opposed to silent */
     struct buffer input;
     size_t taken; /* from the front of `input` */
 };
 
-bool channel_open(struct channel *channel, const char *address, int timeout_ms,
-                  struct error *error);
+/* Closes any earlier connection, and waits up to `wait_ms` for the new one. */
+bool channel_open(struct channel *channel, const char *address, int wait_ms, struct error *error);
 void channel_close(struct channel *channel);
 
 /* Reads while it writes: the daemon stops reading from a client that leaves its replies unread. */
 bool channel_write(struct channel *channel, struct text bytes, struct error *error);
+
+/* Whether the daemon has hung up, with nothing left to read. It does not wait. */
+bool channel_is_stale(struct channel *channel, struct error *error);
 
 /* Waits for more input. */
 bool channel_read(struct channel *channel, struct error *error);

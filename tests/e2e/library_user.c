@@ -140,11 +140,82 @@ static void misuse(struct learnd_link *link)
     CHECK_FAILS(learnd_connect("7733", 0, &error), "bad_address");
 }
 
+static bool learn_one(struct learnd_link *link, const char *model, int number)
+{
+    struct learnd_field row = {"a", learnd_number(number)};
+    return learnd_learn(link, model, &row, 1, learnd_number(number % 7), &error);
+}
+
+static uint64_t seen(struct learnd_link *link, const char *model)
+{
+    struct learnd_status status;
+    CHECK(learnd_status(link, model, &status, &error));
+    return status.seen;
+}
+
+/* Every call that is safe to repeat, with two models taking turns. */
+static void steady(struct learnd_link *link)
+{
+    struct learnd_packed samples = {3, 1, (float[]){1, 2, 4}, (float[]){3, 5, 9}, NULL};
+    struct learnd_outcome outcome;
+    struct learnd_prediction prediction;
+    CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+    CHECK(learnd_create(link, "n", "regress", NULL, 0, &error));
+    for (int i = 0; i < 10; i++) {
+        CHECK(learn_one(link, "m", i));
+        CHECK(learnd_learn_packed(link, "n", &samples, &outcome, &error) && outcome.learned == 3);
+    }
+    CHECK(learnd_predict(link, "m", NULL, 0, &prediction, &error) && learnd_ping(link, &error));
+    CHECK(seen(link, "n") == 3 * seen(link, "m"));
+}
+
+static void remade(struct learnd_link *link)
+{
+    for (int life = 0; life < 2; life++) {
+        CHECK_FAILS(learn_one(link, "m", 0), "no_such_model");
+        CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+        CHECK(learn_one(link, "m", 1) && learn_one(link, "m", 2) && seen(link, "m") == 2);
+        CHECK(learnd_drop(link, "m", &error));
+    }
+}
+
+/* The first row is learnt, though its call fails. The second must not pass for its duplicate. */
+static void doubt(struct learnd_link *link)
+{
+    CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+    CHECK(!learn_one(link, "m", 1));
+    CHECK(learn_one(link, "m", 2) && seen(link, "m") == 2);
+}
+
+/* The replies to `label` and `drop` get lost. */
+static void unsafe(struct learnd_link *link)
+{
+    struct learnd_prediction prediction;
+    struct learnd_status status;
+    CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+    CHECK(learnd_predict_for(link, "m", "1", NULL, 0, &prediction, &error));
+    CHECK_FAILS(learnd_label(link, "m", "1", learnd_number(7), &error), "connection_failed");
+    CHECK(seen(link, "m") == 1);
+    CHECK_FAILS(learnd_drop(link, "m", &error), "connection_failed");
+    CHECK_FAILS(learnd_status(link, "m", &status, &error), "no_such_model");
+    msgpack_pack_map(learnd_begin(link, "dance"), 0);
+    CHECK_FAILS(learnd_call(link, &error), "connection_failed");
+}
+
+/* The daemon restarts while this waits for the end of its input. */
+static void idle(struct learnd_link *link)
+{
+    CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
+    puts("created");
+    fflush(stdout);
+    CHECK(getchar() == EOF);
+    CHECK(learnd_drop(link, "m", &error));
+}
+
 /* These two meet a peer that misbehaves, and print what the library makes of it. */
 static void ping(struct learnd_link *link)
 {
-    for (int attempt = 0; attempt < 2; attempt++)
-        CHECK_FAILS(learnd_ping(link, &error), "connection_failed");
+    CHECK_FAILS(learnd_ping(link, &error), "connection_failed");
     puts(error.message);
 }
 
@@ -152,10 +223,11 @@ static void flood(struct learnd_link *link)
 {
     uint32_t id;
     int sent = 0;
+    struct learnd_reply reply;
     do
         pack_prediction_request(link);
     while (learnd_send(link, &id, &error) && ++sent < 2000);
-    CHECK(strcmp(error.code, "connection_failed") == 0);
+    CHECK_FAILS(learnd_receive(link, &reply, &error), "connection_failed");
     puts(error.message);
 }
 
@@ -166,7 +238,8 @@ int main(int argc, char **argv)
         void (*run)(struct learnd_link *link);
     } scenarios[] = {{"classes", classes}, {"packed", packed}, {"pipeline", pipeline},
                      {"late", late},       {"misuse", misuse}, {"ping", ping},
-                     {"flood", flood}};
+                     {"flood", flood},     {"steady", steady}, {"remade", remade},
+                     {"doubt", doubt},     {"unsafe", unsafe}, {"idle", idle}};
     CHECK(argc == 4);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)

@@ -30,10 +30,14 @@ def static_libraries():
     return [BUILD / "liblearnd.a", *flags, "-lunistring", "-lm"]
 
 
-@pytest.fixture(scope="module")
-def user(tmp_path_factory):
+def build_user(tmp_path_factory):
     program = tmp_path_factory.mktemp("library") / "user"
     return build(ROOT / "tests" / "e2e" / "library_user.c", program, *static_libraries())
+
+
+@pytest.fixture(scope="module")
+def user(tmp_path_factory):
+    return build_user(tmp_path_factory)
 
 
 @pytest.mark.parametrize("linking", ["static", "shared"])
@@ -55,7 +59,7 @@ def test_exactly_the_headers_names_are_exported(library, flag):
     assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == set(declared)
 
 
-@pytest.mark.parametrize("scenario", ["classes", "pipeline", "late", "misuse"])
+@pytest.mark.parametrize("scenario", ["classes", "pipeline", "late", "misuse", "remade"])
 @pytest.mark.parametrize("transport", ["tcp", "unix"])
 def test_scenario(user, tmp_path, scenario, transport):
     listen = "127.0.0.1:0" if transport == "tcp" else str(tmp_path / "socket")
@@ -78,15 +82,16 @@ def test_packed_rows_teach_the_planted_weights(user, daemon, client):
         ("flood", None, "has not answered for 0.1 s"),
         ("ping", FAREWELL, "too many clients"),
         ("flood", FAREWELL, "too many clients"),
-        ("flood", b"", "connection"),
-        ("ping", FAREWELL[:9], "connection"),
+        ("flood", b"", "did not come back in 1 s"),
+        ("ping", FAREWELL[:9], "did not come back in 1 s"),
+        ("ping", msgpack.packb([1, 99, None, {}]), "a request that was not made"),
         ("ping", b"HTTP/1.1 400 Bad Request\r\n\r\n", "is that learnd?"),
         ("ping", b"\xdd\xff\xff\xff\xff", "cannot be read"),
     ],
 )
 def test_a_peer_that_misbehaves(user, tmp_path, scenario, answer, message):
     path = str(tmp_path / "socket")
-    timeout = "100" if answer is None else "30000"
+    timeout = "100" if answer is None else "1000" if "come back" in message else "30000"
     with socket.create_server(path, family=socket.AF_UNIX) as server:
         server.settimeout(PATIENCE)
         program = subprocess.Popen([user, scenario, path, timeout], stdout=subprocess.PIPE)
