@@ -10,12 +10,14 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_IGNORE] = {"ignore", "COLUMN", "leave a column out; may be repeated"},
     [FLAG_MISSING] = {"missing", "VALUE",
                       "a value that means missing, as NA does; may be repeated"},
+    [FLAG_SOURCE] = {"source", "NAME",
+                     "number the rows under this name, and skip those learnt under it before"},
     [FLAG_ID] = {"id", "ID", "keep the row, to be learnt when `label` gives its outcome"},
     [FLAG_CONNECT] =
         {"connect", "ADDR",
          "HOST:PORT or a socket's path (default: $LEARND_ADDRESS, or " LEARND_DEFAULT_ADDRESS ")"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS",
-                      "give up on a daemon that is silent this long (default: 60)"},
+                      "give up on a daemon that is silent or gone this long (default: 60)"},
     [FLAG_JSON] = {"json", NULL, "print the reply as JSON"},
     [FLAG_HELP] = {"help", NULL, "explain learnctl, or a command"},
     [FLAG_VERSION] = {"version", NULL, "print learnctl's version"},
@@ -24,8 +26,9 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
 #define COLUMN_FLAGS (FLAG_BIT(FLAG_TARGET) | FLAG_BIT(FLAG_IGNORE) | FLAG_BIT(FLAG_MISSING))
 
 static const struct command commands[] = {
-    {"learn", command_learn, TAKES_SAMPLES, COLUMN_FLAGS | FLAG_BIT(FLAG_TASK),
-     FLAG_BIT(FLAG_TARGET), "Learn from a CSV file, or from one sample",
+    {"learn", command_learn, TAKES_SAMPLES,
+     COLUMN_FLAGS | FLAG_BIT(FLAG_TASK) | FLAG_BIT(FLAG_SOURCE), FLAG_BIT(FLAG_TARGET),
+     "Learn from a CSV file, or from one sample",
      "FILE starts with a header; - is standard input. The model is created if need be.\n"
      "\n"
      "  learnctl learn turbine turbine.csv --target NOX\n"

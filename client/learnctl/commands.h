@@ -8,6 +8,7 @@ enum flag {
     FLAG_TASK,
     FLAG_IGNORE,
     FLAG_MISSING,
+    FLAG_SOURCE,
     FLAG_ID,
     FLAG_CONNECT, /* every command takes this and the rest */
     FLAG_TIMEOUT,

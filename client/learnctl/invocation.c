@@ -42,6 +42,14 @@ static bool take_timeout(struct invocation *given, const char *word, struct erro
     return true;
 }
 
+static bool take_source(struct invocation *given, const char *word, struct error *error)
+{
+    given->source = word;
+    return (*word && strlen(word) <= LIMIT_SOURCE_BYTES) ||
+           FAIL(error, ERROR_BAD_OPTION, "--source needs a name of 1 to %d bytes",
+                LIMIT_SOURCE_BYTES);
+}
+
 static bool take_flag(struct invocation *given, enum flag flag, const char *word,
                       struct error *error)
 {
@@ -54,6 +62,8 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
     case FLAG_TASK:
         given->task = word;
         break;
+    case FLAG_SOURCE:
+        return take_source(given, word, error);
     case FLAG_ID:
         given->id = word;
         break;

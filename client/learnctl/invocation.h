@@ -16,7 +16,7 @@ struct invocation {
     const char *address;
     int timeout_ms;
     bool json;
-    const char *target, *task, *id;
+    const char *target, *task, *source, *id;
     struct words ignored, missing;
 };
 

@@ -2,10 +2,12 @@
  * A model that does not exist yet is created from the first batch. */
 #include "client/learnctl/commands.h"
 #include "client/learnctl/progress.h"
+#include "client/learnctl/resume.h"
 #include "client/learnctl/score.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/task.h"
 #include "client/learnctl/upload.h"
+#include "client/lib/numbering.h"
 #include "proto/clock.h"
 
 /* How long a slow pipe's first row waits for others to help in guessing the task. */
@@ -18,20 +20,33 @@ struct lesson {
     struct upload upload;
     struct refusals refusals;
     struct progress progress;
+    char drawn_source[NUMBERING_NAME_SIZE];
     uint64_t skipped; /* for want of a label */
     bool model_exists, begun;
     int64_t guess_by_ms;
 };
 
+static bool choose_source(struct lesson *lesson)
+{
+    const char *given = lesson->session->given->source;
+    lesson->upload.source = given ? given : lesson->drawn_source;
+    return given || numbering_draw_name(lesson->drawn_source, &lesson->session->error);
+}
+
 static bool find_model(struct lesson *lesson)
 {
     struct session *session = lesson->session;
     const struct invocation *given = session->given;
-    const msgpack_object *status = session_ask(session, "status");
+    struct buffer *out = session_begin(session, "status", 1);
+    pack_string(out, "source");
+    pack_string(out, lesson->upload.source);
+    const msgpack_object *status = session_call(session);
     if (!status)
         return session_failed_with(session, ERROR_NO_SUCH_MODEL);
     struct text task = reply_text(value_find(status, "options"), "task");
     lesson->model_exists = true;
+    lesson->upload.taken_before = reply_count(status, "next_seq") - 1;
+    lesson->upload.seen_before = reply_count(status, "seen");
     return !given->task || text_is(task, given->task) ||
            FAIL(&session->error, ERROR_MODEL_EXISTS,
                 "model %s exists with task %s, not %s; drop it, or choose another name",
@@ -71,6 +86,8 @@ static bool flush(struct lesson *lesson, bool paused)
     if (lesson->batch.count > 0) {
         if (!lesson->model_exists && !create_model(lesson))
             return false;
+        if (!lesson->begun)
+            resume_arm(lesson->session->given->source ? NULL : lesson->drawn_source);
         if (!upload_send(&lesson->upload, &lesson->batch))
             return false;
         lesson->begun = true;
@@ -142,6 +159,7 @@ static void report_interruption(struct lesson *lesson)
     struct error cause = lesson->session->error;
     upload_settle(&lesson->upload);
     lesson->session->error = cause;
+    upload_reconcile(&lesson->upload);
     uint64_t learned = lesson->upload.learned, unanswered = upload_unanswered(&lesson->upload);
     refusals_conclude(&lesson->refusals);
     if (unanswered > 0)
@@ -156,6 +174,7 @@ static bool check_any_learnt(struct lesson *lesson)
     struct error *error = &lesson->session->error;
     if (lesson->upload.learned + lesson->upload.duplicates > 0)
         return true;
+    resume_disarm();
     if (lesson->refusals.count > 0)
         error_set(error, ERROR_BAD_REQUEST, "nothing was learnt");
     else if (lesson->skipped > 0)
@@ -184,6 +203,9 @@ static void print_totals(const struct lesson *lesson)
     printf("Learnt %s row%s", COUNT(learned), PLURAL(learned));
     if (lesson->samples.source->file)
         printf(" in %.2f s (%s a second)", seconds, COUNT((uint64_t)((double)learned / seconds)));
+    if (lesson->upload.duplicates > 0)
+        printf("; skipped %s that source %s had sent before", COUNT(lesson->upload.duplicates),
+               QUOTE(text_of(lesson->upload.source)));
     if (lesson->skipped > 0)
         printf("; skipped %s without %s", COUNT(lesson->skipped),
                QUOTE(text_of(lesson->session->given->target)));
@@ -196,6 +218,7 @@ static void print_totals(const struct lesson *lesson)
 
 static bool conclude(struct lesson *lesson)
 {
+    upload_reconcile(&lesson->upload);
     refusals_conclude(&lesson->refusals);
     samples_warn(&lesson->samples);
     if (!check_any_learnt(lesson))
@@ -220,11 +243,13 @@ static bool teach(struct lesson *lesson)
     lesson->upload.session = lesson->session;
     lesson->upload.refusals = &lesson->refusals;
     lesson->progress = progress_start(lesson->samples.source);
-    bool finished = find_model(lesson) && learn_all(lesson);
+    lesson->session->progress = &lesson->progress;
+    bool finished = choose_source(lesson) && find_model(lesson) && learn_all(lesson);
     progress_erase(&lesson->progress);
     if (!finished)
         report_interruption(lesson);
     bool done = finished && conclude(lesson);
+    lesson->session->progress = NULL;
     refusals_free(&lesson->refusals);
     batch_free(&lesson->batch);
     return done;

@@ -97,7 +97,10 @@ enum step samples_next(struct samples *samples, int wait_ms, struct sample *samp
         source_locate(samples->source, record.line, error);
     if (step == STEP_ROW || step == STEP_BAD_ROW)
         sample->place = (struct place){samples->count++, record.line};
-    return step == STEP_ROW && !convert(samples, &record, sample, error) ? STEP_BAD_ROW : step;
+    if (step != STEP_ROW || convert(samples, &record, sample, error))
+        return step;
+    /* Passing over a good row would shift the numbers of those after it. */
+    return error->code == ERROR_OUT_OF_MEMORY ? STEP_FAILED : STEP_BAD_ROW;
 }
 
 static bool is_categorical(const struct column *column)

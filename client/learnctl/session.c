@@ -2,12 +2,14 @@
 
 #include "client/learnctl/json.h"
 #include "client/learnctl/show.h"
+#include "client/lib/numbering.h"
 
 struct buffer *session_begin(struct session *session, const char *method, size_t more)
 {
     const char *model = session->given->model;
     struct buffer *out = &session->arguments;
     session->method = method;
+    session->numbered = false;
     session->failure.code[0] = '\0';
     buffer_truncate(out, 0);
     pack_map(out, more + (model != NULL));
@@ -18,20 +20,47 @@ struct buffer *session_begin(struct session *session, const char *method, size_t
     return out;
 }
 
+struct buffer *session_begin_numbered(struct session *session, const char *source, uint64_t seq,
+                                      size_t more)
+{
+    struct buffer *out = session_begin(session, "learn", 2 + more);
+    numbering_pack(out, source, seq);
+    session->numbered = true;
+    return out;
+}
+
 static bool adopt_failure(struct session *session)
 {
     return FAIL(&session->error, ERROR_BAD_REQUEST, "%s", session->failure.message);
 }
 
-static bool hand_over(struct session *session)
+static void announce_outage(void *context, const char *cause)
+{
+    struct session *session = context;
+    if (session->progress)
+        progress_erase(session->progress);
+    complain("%s; reconnecting", cause);
+}
+
+static bool open_link(struct session *session)
 {
     const struct invocation *given = session->given;
+    session->link = learnd_connect(given->address, given->timeout_ms, &session->failure);
+    if (!session->link)
+        return adopt_failure(session);
+    learnd_on_reconnect(session->link, announce_outage, session);
+    return true;
+}
+
+static bool hand_over(struct session *session)
+{
     if (session->arguments.failed)
         return FAIL_MEMORY(&session->error);
-    if (!session->link &&
-        !(session->link = learnd_connect(given->address, given->timeout_ms, &session->failure)))
-        return adopt_failure(session);
+    if (!session->link && !open_link(session))
+        return false;
     msgpack_packer *packer = learnd_begin(session->link, session->method);
+    if (session->numbered)
+        learnd_allow_resend(session->link);
     packer->callback(packer->data, session->arguments.bytes, session->arguments.size);
     return true;
 }

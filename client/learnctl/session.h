@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/learnctl/invocation.h"
+#include "client/learnctl/progress.h"
 #include "client/learnd.h"
 #include "client/lib/reply.h"
 #include "proto/pack.h"
@@ -11,7 +12,9 @@ struct session {
     struct error error; /* why the command failed */
     struct learnd_link *link;
     struct learnd_error failure; /* of the latest request, as the library gave it */
+    struct progress *progress;   /* if any, it makes way for a notice */
     const char *method;
+    bool numbered; /* and so safe to send again */
     struct buffer arguments;
 };
 
@@ -21,6 +24,10 @@ struct buffer *session_begin(struct session *session, const char *method, size_t
 /* The same, with a packed row as `x`. */
 struct buffer *session_begin_row(struct session *session, const char *method, struct text row,
                                  size_t more);
+
+/* Starts a `learn` whose rows count from `seq`. The library resends it if need be. */
+struct buffer *session_begin_numbered(struct session *session, const char *source, uint64_t seq,
+                                      size_t more);
 
 /* As the library's functions of these names, but a failure is left in the session. */
 const msgpack_object *session_call(struct session *session);

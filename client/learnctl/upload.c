@@ -1,11 +1,25 @@
 #include "client/learnctl/upload.h"
 
-static void add_up(struct upload *upload, const struct flight *flight, const msgpack_object *result)
+#include <sys/param.h>
+
+/* The duplicates in a resent batch are this run's own work, unless they were there before it. */
+static uint64_t count_recovered(const struct upload *upload, const struct flight *flight,
+                                uint64_t duplicates)
 {
+    uint64_t earlier = upload->taken_before - MIN(upload->taken_before, flight->rows_before);
+    return duplicates - MIN(duplicates, earlier);
+}
+
+static void add_up(struct upload *upload, const struct flight *flight,
+                   const struct learnd_reply *reply)
+{
+    const msgpack_object *result = reply->result;
     msgpack_object_array refused = reply_array(result, "refused");
-    uint64_t seen = reply_count(result, "seen");
-    upload->learned += reply_count(result, "learned");
-    upload->duplicates += reply_count(result, "duplicates");
+    uint64_t seen = reply_count(result, "seen"), duplicates = reply_count(result, "duplicates");
+    uint64_t recovered = reply->resent ? count_recovered(upload, flight, duplicates) : 0;
+    upload->recovered += recovered;
+    upload->learned += reply_count(result, "learned") + recovered;
+    upload->duplicates += duplicates - recovered;
     upload->seen = seen > upload->seen ? seen : upload->seen;
     for (uint32_t i = 0; i < refused.size; i++) {
         const msgpack_object *refusal = &refused.ptr[i];
@@ -23,10 +37,14 @@ static bool land(struct upload *upload, const struct learnd_reply *reply)
          flight++) {
         if (flight->count == 0 || flight->id != reply->id)
             continue;
-        add_up(upload, flight, reply->result);
+        add_up(upload, flight, reply);
         flight->count = 0;
         upload->in_flight--;
-        return reply->result || FAIL(error, ERROR_BAD_REQUEST, "%s", reply->error.message);
+        /* The batches behind a failed one only complain of the gap that it left. */
+        if (!reply->result && !upload->failed)
+            error_set(error, ERROR_BAD_REQUEST, "%s", reply->error.message);
+        upload->failed |= !reply->result;
+        return reply->result;
     }
     return FAIL(error, ERROR_BAD_MESSAGE, "learnd answered a request that was not made");
 }
@@ -40,11 +58,14 @@ bool upload_send(struct upload *upload, const struct batch *batch)
     struct flight *flight = upload->flights;
     while (flight->count > 0)
         flight++;
-    struct buffer *out = session_begin(upload->session, "learn", 2);
+    struct buffer *out =
+        session_begin_numbered(upload->session, upload->source, upload->numbered + 1, 2);
     batch_pack_rows(batch, 0, batch->count, out);
     batch_pack_labels(batch, out);
     if (!session_send(upload->session, &flight->id))
         return false;
+    flight->rows_before = upload->numbered;
+    upload->numbered += batch->count;
     flight->count = batch->count;
     memcpy(flight->places, batch->places, batch->count * sizeof *batch->places);
     upload->in_flight++;
@@ -61,6 +82,14 @@ bool upload_settle(struct upload *upload)
         good &= land(upload, &reply);
     }
     return good;
+}
+
+void upload_reconcile(struct upload *upload)
+{
+    uint64_t growth = upload->seen - MIN(upload->seen, upload->seen_before);
+    uint64_t refused = MIN(upload->learned - MIN(upload->learned, growth), upload->recovered);
+    upload->learned -= refused;
+    upload->refusals->count += refused;
 }
 
 uint64_t upload_unanswered(const struct upload *upload)

@@ -117,6 +117,7 @@ def test_help_and_version(ctl, client):
         ("list --timeout soon", "must be seconds"),
         ("learn m data.csv", "needs --target"),
         ("learn m data.csv --target a --target b", "one --target"),
+        ("learn m data.csv --target y --source=", "1 to 255 bytes"),
         ("learn data.csv --target y", "then a file or NAME=VALUE"),
         ("predict m a=1 b", "'b' is not of the form"),
         ("create m regress", "'regress' is not of the form"),
@@ -361,13 +362,14 @@ def test_a_slow_pipe_is_not_held_back(ctl, client):
 
 
 def test_a_daemon_that_dies_midway(ctl, daemon):
-    learner = ctl.start("learn", "m", "-", "--target", "y", "--task", "regress")
+    learner = ctl.start("learn", "m", "-", "--target", "y", "--task", "regress", "--timeout", "1")
     os.write(learner.stdin.fileno(), b"a,y\n1,2\nshort\n")
     assert b"line 3" in learner.stderr.readline()
     daemon.kill()
     _, errors = learner.communicate(b"2,3\n", timeout=PATIENCE)
     assert learner.returncode == 1
-    assert b"stopped after learning 1 row" in errors and b"connection" in errors
+    assert b"stopped after learning 1 row" in errors and b"did not come back" in errors
+    assert b"run the same command with --source " in errors
 
 
 def test_the_progress_bar_shows_on_a_terminal_and_is_erased(ctl):
