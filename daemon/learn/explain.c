@@ -51,7 +51,7 @@ static double outcome(const struct model *model, const struct row *row, uint32_t
 {
     struct prediction prediction;
     model_evaluate(model, row, work);
-    model_interpret(model, &prediction, work);
+    model_interpret(model, row, &prediction, work);
     if (model->options.task == TASK_REGRESS)
         return prediction.value;
     return class < prediction.classes ? work->probabilities[class] : 0;

@@ -54,6 +54,7 @@ static void observe_label(struct model *model, double label, struct observation 
         model->learner->class->rescale_label(model->learner, change, simd);
     } else if (rescaled) { /* the function is kept in standard units, as the best guess there is */
         model->state.typical_error = model->interval.state.count = 0;
+        model->state.anchor = (struct anchor){0};
         if (options_self_tuning(&model->options))
             lesson_start_over(model, 0.01);
     }

@@ -7,6 +7,7 @@
 #include "daemon/learn/reservoir.h"
 #include "daemon/learn/rules/learner.h"
 #include "daemon/learn/sources.h"
+#include "daemon/learn/watch/anchor.h"
 #include "daemon/learn/watch/calibration.h"
 #include "daemon/learn/watch/drift.h"
 #include "daemon/learn/watch/interval.h"
@@ -31,6 +32,7 @@ struct model {
         uint64_t seen, steps; /* a sample of weight zero is seen, but takes no step */
         uint64_t age;         /* steps since the start, or since the latest drift */
         double mean_log_weight, rehearsals_due, typical_error;
+        struct anchor anchor;
         struct calibration calibration;
         struct drift drift;
     } state;
@@ -65,8 +67,8 @@ bool model_scores_within(const struct model *model, double bound, const struct w
 
 /* From work->scores to a value or a class. work->probabilities gets one for each class, and
  * work->estimates one for each quantile, in order. */
-void model_interpret(const struct model *model, struct prediction *prediction,
-                     struct workspace *work);
+void model_interpret(const struct model *model, const struct row *row,
+                     struct prediction *prediction, struct workspace *work);
 
 /* Reads the sample, and does all of the above. It changes nothing. */
 bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,

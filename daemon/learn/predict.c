@@ -46,8 +46,19 @@ static double sort_quantiles(const struct model *model, struct workspace *work)
     return work->estimates[middle];
 }
 
-void model_interpret(const struct model *model, struct prediction *prediction,
-                     struct workspace *work)
+/* The previous label, if the model's forecasts may lean on it; otherwise NaN. */
+static double anchor_of(const struct model *model, const struct row *row)
+{
+    const struct options *options = &model->options;
+    if (row->history == 0 || options->task != TASK_REGRESS || options->loss == LOSS_QUANTILE ||
+        model_is_linear(model) || !options_self_tuning(options) || !options->scale)
+        return NAN;
+    double previous = row->values[row->count - row->history];
+    return scaler_distance(&model->label, 0, previous) < SCALER_BOUND ? previous : NAN;
+}
+
+void model_interpret(const struct model *model, const struct row *row,
+                     struct prediction *prediction, struct workspace *work)
 {
     prediction->value = prediction->class = 0;
     prediction->classes = model->classes.count;
@@ -61,6 +72,7 @@ void model_interpret(const struct model *model, struct prediction *prediction,
         prediction->value = sort_quantiles(model, work);
     else
         prediction->value = prediction->centre + model_label_scale(model) * work->scores[0];
+    anchor_apply(&model->state.anchor, anchor_of(model, row), prediction);
 }
 
 bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
@@ -73,7 +85,7 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
     model_evaluate(model, &sample->row, work);
     if (!model_scores_within(model, square(LIMIT_FEATURE_MAGNITUDE), work))
         return FAIL_DIVERGED(error);
-    model_interpret(model, prediction, work);
+    model_interpret(model, &sample->row, prediction, work);
     if (sample->details & DETAIL_NOVELTY)
         novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
     if (sample->details & DETAIL_INTERVAL && model->options.task == TASK_REGRESS)

@@ -17,4 +17,5 @@ struct prediction {
 
     /* How scores were turned into the above. */
     double centre, inverse, sharpness;
+    double unanchored, to_previous; /* see anchor.h */
 };

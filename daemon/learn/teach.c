@@ -107,6 +107,8 @@ static void judge_number(struct model *model, struct sample *sample, const struc
         sample->surprise = interval_surprise(then, label);
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
         return;
+    if (then->to_previous != 0 && scaler_distance(&model->label, 0, label) < SCALER_BOUND)
+        anchor_learn(&model->state.anchor, then, label);
     if (*typical > 0)
         *typical +=
             (lesser(size, 16 * *typical) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
@@ -114,10 +116,12 @@ static void judge_number(struct model *model, struct sample *sample, const struc
         *typical = size;
     *typical *= *typical > 1e-100;
 
-    /* A quick learner hides a change within a few rows, so its steadiest part is watched. */
+    /* A quick learner hides a change within a few rows, so its steadiest part is watched. A
+     * forecaster, though, is meant to follow the level. */
     double scale = model_label_scale(model);
     double steady = model_label_centre(model) + scale * work->steady_score;
-    watch_for_drift(model, fabs(label - steady), model->options.scale ? 0.02 * scale : 0);
+    double watched = model->options.history > 0 ? size : fabs(label - steady);
+    watch_for_drift(model, watched, model->options.scale ? 0.02 * scale : 0);
 }
 
 static void remember(struct model *model, double label)

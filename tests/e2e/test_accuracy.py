@@ -122,3 +122,12 @@ def test_bregman_stays_sparse_when_one_class_is_rare(client):
 def test_self_tuned_steps_stay_in_bounds_on_large_unscaled_features(client, rule):
     x, y = sensors(8000)
     assert rmse(Pupil(client, scale=False, **rule).learn(1e4 * x, y)[100:], y[100:]) < y.std()
+
+
+@pytest.mark.parametrize("steps", ["exponential", "normal"])
+def test_history_keeps_up_with_a_series_that_leaves_its_range(client, steps):
+    x, _ = sensors(10_000)
+    y = np.cumsum(getattr(np.random.default_rng(1), steps)(size=len(x)))
+    pupil = Pupil(client, history=4)
+    assert rmse(pupil.learn(x, y)[100:], y[100:]) < 1.05 * rmse(y[99:-1], y[100:])
+    assert pupil.call("status")["drift"]["count"] == 0

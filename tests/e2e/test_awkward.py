@@ -297,3 +297,15 @@ def test_thousands_of_categories_are_told_apart(client):
     y += random.normal(0, 2, 2000)[shops]
     rows = [row | {"shop": str(shop)} for row, shop in zip(named(x), shops)]
     assert rmse(Pupil(client).learn(rows, y)[30_000:], y[30_000:]) < 3 * NOISE
+
+
+@pytest.mark.parametrize("mishap", [name for name in MISHAPS if "label" in name])
+def test_a_forecaster_recovers_from_bad_labels(client, mishap):
+    x, y = sensors(COUNT)
+    y += 0.1 * np.cumsum(np.random.default_rng(7).normal(size=COUNT))
+    spoilt = y.copy()
+    start = MISHAPS[mishap](x, spoilt) + 1500
+    clean_error, spoilt_error = (
+        rmse(Pupil(client, history=4).learn(x, labels)[start:], y[start:]) for labels in (y, spoilt)
+    )
+    assert spoilt_error < 1.2 * clean_error

@@ -133,3 +133,10 @@ def test_a_rare_outcome_is_seldom_mistaken_for_drift(client, rule):
             pupil.learn(x, labels)
             events += pupil.call("status")["drift"]["count"]
     assert events <= 4
+
+
+def test_a_forecaster_notices_a_changed_relation(client, rule):
+    pupil = Pupil(client, history=4, **rule)
+    pupil.learn(*changed("reversal"))
+    (event,) = pupil.call("status")["drift"]["events"]
+    assert CHANGE < event["seen"] < CHANGE + 100
