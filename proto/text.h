@@ -22,6 +22,14 @@ static inline struct text text_of(const char *string)
     return (struct text){string, strlen(string)};
 }
 
+static inline size_t text_count(struct text text, char byte)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.bytes[i] == byte;
+    return count;
+}
+
 static inline bool text_equal(struct text a, struct text b)
 {
     return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;

@@ -147,14 +147,6 @@ static enum step next(struct source *source, int wait_ms, struct record *record,
     return STEP_BAD_ROW;
 }
 
-static size_t occurrences(struct text text, char byte)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.bytes[i] == byte;
-    return count;
-}
-
 static bool check_header_line(struct text line, struct error *error)
 {
     static const struct {
@@ -165,7 +157,7 @@ static bool check_header_line(struct text line, struct error *error)
         return FAIL(error, ERROR_BAD_REQUEST, "the text is not UTF-8; convert it with iconv");
     line = cell_trim(line);
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
-        if (occurrences(line, rivals[i].byte) > occurrences(line, ','))
+        if (text_count(line, rivals[i].byte) > text_count(line, ','))
             return FAIL(error, ERROR_BAD_REQUEST,
                         "the columns are separated by %s; learnctl reads commas", rivals[i].name);
     return true;

@@ -32,9 +32,7 @@ static void print_options(const msgpack_object *options)
 /* Commas make a list. */
 static void pack_option(struct buffer *out, struct text value)
 {
-    size_t count = 1;
-    for (size_t i = 0; i < value.size; i++)
-        count += value.bytes[i] == ',';
+    size_t count = 1 + text_count(value, ',');
     if (count > 1)
         pack_array(out, count);
     for (const char *next = value.bytes; count > 0; count--) {

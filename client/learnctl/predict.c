@@ -31,13 +31,14 @@ static void refuse(struct inquiry *inquiry, struct place place, const char *code
 static void print_row(struct inquiry *inquiry, const msgpack_object *result, size_t row)
 {
     msgpack_object_map all = reply_entries(result);
+    const msgpack_object *unknown = value_find(result, "unknown");
     msgpack_object_kv entries[MOST_RESULT_KEYS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < all.size && count < MOST_RESULT_KEYS; i++) {
         msgpack_object_kv entry = all.ptr[i];
         if (entry.val.type == MSGPACK_OBJECT_ARRAY && row < entry.val.via.array.size)
             entry.val = entry.val.via.array.ptr[row];
-        if (&all.ptr[i].val != value_find(result, "unknown"))
+        if (&all.ptr[i].val != unknown)
             entries[count++] = entry;
     }
     answer_print_line(inquiry->format,

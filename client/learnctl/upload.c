@@ -20,7 +20,7 @@ static void add_up(struct upload *upload, const struct flight *flight,
     upload->recovered += recovered;
     upload->learned += reply_count(result, "learned") + recovered;
     upload->duplicates += duplicates - recovered;
-    upload->seen = seen > upload->seen ? seen : upload->seen;
+    upload->seen = MAX(seen, upload->seen);
     for (uint32_t i = 0; i < refused.size; i++) {
         const msgpack_object *refusal = &refused.ptr[i];
         uint64_t row = reply_count(refusal, "row");

@@ -42,7 +42,7 @@ static bool take_numbers(struct call *call)
         return true;
     if (!check_numbering(source, seq, &call->error))
         return false;
-    uint64_t expected = call->error.expected = sources_highest(sources, value_text(source)) + 1;
+    uint64_t expected = call->error.expected = sources_next_seq(sources, value_text(source));
     if (seq->via.u64 > expected)
         return FAIL(&call->error, ERROR_SEQ_GAP, "seq is %ju, but for source %s %ju is next",
                     (uintmax_t)seq->via.u64, DESCRIBE(source), (uintmax_t)expected);

@@ -87,7 +87,7 @@ enum progress method_status(struct call *call)
     pack_map(out, 11 + (size_t)classify + (size_t)(source != NULL));
     if (source) {
         pack_string(out, "next_seq");
-        pack_count(out, sources_highest(&model->sources, value_text(source)) + 1);
+        pack_count(out, sources_next_seq(&model->sources, value_text(source)));
     }
     pack_string(out, "seen");
     pack_count(out, model->state.seen);

@@ -144,7 +144,7 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
         observe_features(model, row, &observation, work);
     if (observation.restarted && was_misled(model))
         lesson_start_over(model, 0.02);
-    if (model_scales_label(model))
+    if (options_scale_label(&model->options))
         observe_label(model, label, &observation, work->simd);
     if (stale || observation.rescaled)
         model_evaluate(model, row, work);

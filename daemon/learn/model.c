@@ -51,7 +51,8 @@ static bool start(struct model *model)
     calibration_start(&model->state.calibration, options);
     model->learner->class->start(model->learner);
 
-    if (!reserve(model, 0, 0) || (model_scales_label(model) && !scaler_reserve(&model->label, 1)) ||
+    if (!reserve(model, 0, 0) ||
+        (options_scale_label(&model->options) && !scaler_reserve(&model->label, 1)) ||
         (options->history > 0 &&
          !grid_reserve(&model->history, 1, options->history * sizeof(double))))
         return false;
@@ -161,7 +162,7 @@ void model_archive(struct model *model, struct archive *archive)
         interval_archive(&model->interval, features, archive);
     if (options->scale)
         scaler_archive(&model->features, features, archive);
-    if (model_scales_label(model))
+    if (options_scale_label(&model->options))
         scaler_archive(&model->label, 1, archive);
     if (model_memory(model) > 0)
         reservoir_archive(&model->reservoir, model_memory(model), features, archive);

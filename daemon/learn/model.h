@@ -96,20 +96,15 @@ static inline bool model_is_linear(const struct model *model)
     return model->learner->class == &linear_class;
 }
 
-static inline bool model_scales_label(const struct model *model)
-{
-    return model->options.scale && model->options.task == TASK_REGRESS;
-}
-
 static inline double model_label_centre(const struct model *model)
 {
-    return model_scales_label(model) ? model->label.scaling.centre[0] : 0;
+    return options_scale_label(&model->options) ? model->label.scaling.centre[0] : 0;
 }
 
 /* Zero while every label has been the same. */
 static inline double model_label_inverse(const struct model *model)
 {
-    return model_scales_label(model) ? model->label.scaling.inverse[0] : 1;
+    return options_scale_label(&model->options) ? model->label.scaling.inverse[0] : 1;
 }
 
 static inline double model_label_scale(const struct model *model)

@@ -70,6 +70,11 @@ static inline bool options_kernel_is(const struct options *options, enum kernel 
     return options->kernel.count == 1 && options->kernel.terms[0] == kernel;
 }
 
+static inline bool options_scale_label(const struct options *options)
+{
+    return options->scale && options->task == TASK_REGRESS;
+}
+
 static inline bool options_self_tuning(const struct options *options)
 {
     return isnan(options->step);

@@ -109,10 +109,5 @@ void pending_archive(struct pending *pending, uint32_t most, struct archive *arc
 
 void pending_free(struct pending *pending)
 {
-    struct pending_row *row = pending->rows;
-    HASH_CLEAR(hh, pending->rows);
-    for (struct pending_row *next; row; row = next) {
-        next = row->hh.next;
-        free(row);
-    }
+    TABLE_FREE(pending->rows, free);
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "daemon/learn/archive.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+#include "daemon/learn/table.h"
 
 enum pending_part {
     PENDING_ID,

@@ -50,8 +50,8 @@ static double sort_quantiles(const struct model *model, struct workspace *work)
 static double anchor_of(const struct model *model, const struct row *row)
 {
     const struct options *options = &model->options;
-    if (row->history == 0 || options->task != TASK_REGRESS || options->loss == LOSS_QUANTILE ||
-        model_is_linear(model) || !options_self_tuning(options) || !options->scale)
+    if (row->history == 0 || !options_scale_label(options) || options->loss == LOSS_QUANTILE ||
+        model_is_linear(model) || !options_self_tuning(options))
         return NAN;
     double previous = row->values[row->count - row->history];
     return scaler_distance(&model->label, 0, previous) < SCALER_BOUND ? previous : NAN;

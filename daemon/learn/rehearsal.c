@@ -7,7 +7,7 @@ static bool is_outdated(const struct model *model, const struct memory *memory)
 {
     const struct row *row = &memory->row;
     double farthest =
-        model_scales_label(model) ? scaler_distance(&model->label, 0, memory->label) : 0;
+        options_scale_label(&model->options) ? scaler_distance(&model->label, 0, memory->label) : 0;
     for (uint32_t i = 0; model->options.scale && i < row->count; i++)
         farthest =
             greater(scaler_distance(&model->features, row_slot(row, i), row->values[i]), farthest);

@@ -1,9 +1,7 @@
 #include "daemon/learn/sources.h"
 
+#include "daemon/learn/table.h"
 #include "proto/limits.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 struct source {
     UT_hash_handle hh;
@@ -24,10 +22,10 @@ static void forget(struct sources *sources, struct source *source)
     free(source);
 }
 
-uint64_t sources_highest(const struct sources *sources, struct text name)
+uint64_t sources_next_seq(const struct sources *sources, struct text name)
 {
     const struct source *source = find(sources, name);
-    return source ? source->highest : 0;
+    return source ? source->highest + 1 : 1;
 }
 
 /* A known source goes to the back as a new entry, so that a failure leaves the old one. */
@@ -68,10 +66,5 @@ void sources_archive(struct sources *sources, struct archive *archive)
 
 void sources_free(struct sources *sources)
 {
-    struct source *source = sources->by_name;
-    HASH_CLEAR(hh, sources->by_name);
-    for (struct source *next; source; source = next) {
-        next = source->hh.next;
-        free(source);
-    }
+    TABLE_FREE(sources->by_name, free);
 }

@@ -7,8 +7,8 @@ struct sources {
     struct source *by_name; /* the one heard from longest ago comes first */
 };
 
-/* The highest number taken; 0 for a source that is not known. */
-uint64_t sources_highest(const struct sources *sources, struct text name);
+/* The first number not yet taken; 1 for a source that is not known. */
+uint64_t sources_next_seq(const struct sources *sources, struct text name);
 
 /* Returns where that source's highest number is kept, which lasts until the next call. A new source
  * may push out the one heard from longest ago. NULL if memory ran out. */

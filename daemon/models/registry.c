@@ -62,10 +62,5 @@ void registry_sort(struct registry *registry)
 
 void registry_free(struct registry *registry)
 {
-    struct entry *entry = registry->entries;
-    HASH_CLEAR(hh, registry->entries);
-    for (struct entry *next; entry; entry = next) {
-        next = registry_next(entry);
-        free_entry(entry);
-    }
+    TABLE_FREE(registry->entries, free_entry);
 }

@@ -1,11 +1,9 @@
 /* The models, by name. */
 #pragma once
 
+#include "daemon/learn/table.h"
 #include "daemon/models/ledger.h"
 #include "daemon/models/queue.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 struct entry {
     struct model *model; /* NULL if what is stored cannot be read */

@@ -101,7 +101,7 @@ static void gather_correction(struct blend *blend, uint32_t outputs, const struc
                               struct workspace *work)
 {
     bool classify = blend->options->task == TASK_CLASSIFY;
-    if (!classify && blend->options->scale && fabs(lesson->target) > 4)
+    if (options_scale_label(blend->options) && fabs(lesson->target) > 4)
         return; /* a few such rows would decide the fit */
     double terms[TERMS], expected[TERMS] = {0};
     correct(blend, lesson->served, outputs, work->trial_scores);

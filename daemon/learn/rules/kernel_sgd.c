@@ -54,8 +54,9 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
     const struct kernel_sgd *sgd = (const struct kernel_sgd *)learner;
     struct expansion expansion = expansion_of(sgd);
     /* A kernel that grows with its inputs would magnify a young scaler's mistakes. */
-    bool scaled = learner->options->scale && learner->options->task == TASK_REGRESS;
-    double bound = sgd->tuned && !sgd->learnt && scaled ? SCALER_BOUND : INFINITY;
+    double bound = sgd->tuned && !sgd->learnt && options_scale_label(learner->options)
+                       ? SCALER_BOUND
+                       : INFINITY;
     locate(sgd, row, work);
     expansion_evaluate(&expansion, work);
     for (uint32_t output = 0; output < learner->outputs; output++) {

@@ -109,8 +109,8 @@ static void refresh(struct learner *learner, double keep)
 static void rescale_feature(struct learner *learner, uint32_t slot, struct rescale change)
 {
     struct linear *linear = (struct linear *)learner;
-    if (change
-            .restarted) { /* the weight is more likely to hold in standard units than in raw ones */
+    if (change.restarted) {
+        /* The weight is more likely to hold in standard units than in raw ones. */
         forget(linear, slot, 0);
         if (learner->options->rule == RULE_KACZMARZ) /* one step serves all its features */
             embolden(linear, 1e6);

@@ -1,0 +1,16 @@
+/* uthash, set to report a failed allocation instead of exiting. */
+#pragma once
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+/* Empties a table whose handle is `hh`, and calls `release` on each item. */
+#define TABLE_FREE(head, release)              \
+    do {                                       \
+        __typeof__(head) item = (head), after; \
+        HASH_CLEAR(hh, head);                  \
+        for (; item; item = after) {           \
+            after = item->hh.next;             \
+            release(item);                     \
+        }                                      \
+    } while (0)
