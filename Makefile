@@ -15,8 +15,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
 
 # msgpack-c renamed its pkg-config file in version 6.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK)) -lunistring -lm
-DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3) $(PROTO_LIBS)
+PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK) openssl) -lunistring -lm
+DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih) $(PROTO_LIBS)
 LEARNCTL_LIBS = $(shell pkg-config --libs jansson) -lcsv $(PROTO_LIBS)
 
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
@@ -36,8 +36,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 PROTO := $(call objects,$(wildcard proto/*.c))
 LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
-SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/api daemon/models \
-	daemon/net daemon/store)))
+SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
+	daemon/models daemon/net daemon/store)))
+PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c)))
 LIBRARY := $(call objects,$(wildcard client/lib/*.c))
 LEARNCTL := $(call objects,$(wildcard client/learnctl/*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -51,7 +52,7 @@ PYTHON ?= /usr/bin/python3
 
 all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.so
 
-$(BUILD)/learnd: $(call objects,daemon/main.c daemon/settings.c) $(SERVER) $(LEARN) $(PROTO)
+$(BUILD)/learnd: $(PROGRAM) $(SERVER) $(LEARN) $(PROTO)
 	$(LINK) -o $@ $^ $(DAEMON_LIBS)
 
 $(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(PROTO)
@@ -108,6 +109,8 @@ accuracy:
 	@.ci/packages install build test
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/accuracy.py
+
+include $(wildcard tests/*/rules.mk)
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
 

@@ -1,12 +1,9 @@
 #include "daemon/log.h"
-#include "daemon/models/recovery.h"
 #include "daemon/net/listener.h"
 #include "daemon/settings.h"
-#include "daemon/store/folder.h"
 
 #include <malloc.h>
 #include <signal.h>
-#include <unistd.h>
 
 static void on_stop_signal(uv_signal_t *signal, int number)
 {
@@ -26,17 +23,6 @@ static bool listen_on_all(struct server *server, const struct settings *settings
     return true;
 }
 
-static bool recover(struct service *service, const struct settings *settings, struct error *error)
-{
-    if (!recovery_load(&service->committer, call_replay, service, error)) {
-        error_prefix(error, "cannot load the models in %s", settings->state);
-        return false;
-    }
-    log_line(LOG_INFO, "version %s, vector target %s, %u model(s) in %s", LEARND_VERSION,
-             settings->simd->name, HASH_COUNT(service->registry.entries), settings->state);
-    return true;
-}
-
 /* Returns once the daemon has stopped, in the reverse order of its start. */
 static bool serve(uv_loop_t *loop, struct service *service, const struct settings *settings,
                   struct error *error)
@@ -51,7 +37,7 @@ static bool serve(uv_loop_t *loop, struct service *service, const struct setting
         uv_signal_start(&signals[i], on_stop_signal, stop_signals[i]);
         uv_unref((uv_handle_t *)&signals[i]);
     }
-    bool started = recover(service, settings, error) && listen_on_all(&server, settings, error);
+    bool started = listen_on_all(&server, settings, error);
     if (!started)
         server_stop(&server);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -59,23 +45,20 @@ static bool serve(uv_loop_t *loop, struct service *service, const struct setting
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         uv_close((uv_handle_t *)&signals[i], NULL);
     uv_run(loop, UV_RUN_DEFAULT);
-    return started && committer_check(&service->committer, error);
+    return started && service_check(service, error);
 }
 
-static bool run(struct database *database, const struct settings *settings, struct error *error)
+static bool run(const struct settings *settings, struct error *error)
 {
     uv_loop_t loop;
-    struct service service = {.work = workspace_new(settings->simd)};
-    if (!service.work || uv_loop_init(&loop) != 0) {
-        workspace_free(service.work);
+    if (uv_loop_init(&loop) != 0)
         return FAIL_MEMORY(error);
-    }
-    bool good = committer_start(&service.committer, &loop, database, &service.registry, error) &&
+    struct service service = {.policy = &settings->policy};
+    bool good = service_start(&service, &loop, settings->state, settings->simd, error) &&
                 serve(&loop, &service, settings, error);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
-    registry_free(&service.registry);
-    workspace_free(service.work);
+    service_free(&service);
     return good;
 }
 
@@ -90,15 +73,8 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 
-    int lock = folder_claim(settings.state, &error);
-    struct database *database = lock >= 0 ? database_open(settings.state, &error) : NULL;
-    if (!database)
-        error_prefix(&error, "cannot use the state folder %s", settings.state);
-    bool good = database && run(database, &settings, &error);
+    bool good = run(&settings, &error);
     if (!good)
         log_line(LOG_ERROR, "%s", error.message);
-    database_close(database);
-    if (lock >= 0)
-        close(lock);
     return good ? 0 : 1;
 }

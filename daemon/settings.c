@@ -93,7 +93,7 @@ void settings_read(struct settings *settings, int argc, char **argv)
         {"vector", required_argument, NULL, 'v'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},      {0},
     };
-    *settings = (struct settings){.simd = simd_available(0)};
+    *settings = (struct settings){.simd = simd_available(0), .policy = POLICY_DEFAULTS};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;)
         take_option(settings, option);
     if (optind < argc)

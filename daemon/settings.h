@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/learn/simd/simd.h"
+#include "daemon/policy.h"
 
 #include <limits.h>
 
@@ -10,6 +11,7 @@ struct settings {
     const char *listen[16];
     size_t listen_count;
     const struct simd *simd;
+    struct policy policy;
 };
 
 /* Exits after --help or --version, and with status 2 after a mistake. */

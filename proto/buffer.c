@@ -1,7 +1,5 @@
 #include "proto/buffer.h"
 
-#include <stdlib.h>
-
 enum { SMALLEST_CAPACITY = 128 };
 
 bool buffer_grow(struct buffer *buffer, size_t extra)
@@ -9,7 +7,7 @@ bool buffer_grow(struct buffer *buffer, size_t extra)
     size_t capacity = buffer->capacity ? 2 * buffer->capacity : SMALLEST_CAPACITY;
     if (capacity < buffer->size + extra)
         capacity = buffer->size + extra;
-    char *bytes = realloc(buffer->bytes, capacity);
+    char *bytes = heap_resize(buffer->bytes, capacity);
     if (!bytes) {
         buffer->failed = true;
         return false;
@@ -21,7 +19,7 @@ bool buffer_grow(struct buffer *buffer, size_t extra)
 
 void buffer_free(struct buffer *buffer)
 {
-    free(buffer->bytes);
+    heap_free(buffer->bytes);
     *buffer = (struct buffer){0};
 }
 

@@ -1,6 +1,7 @@
 /* Growable bytes. A failed allocation sticks, so a writer checks once, when it is done. */
 #pragma once
 
+#include "proto/heap.h"
 #include "proto/text.h"
 
 struct buffer {

@@ -28,7 +28,6 @@ enum {
     LIMIT_PENDING_BYTES = 128 << 20,
     LIMIT_SOURCES = 1 << 16, /* that one model remembers */
     LIMIT_SOURCE_BYTES = 255,
-    LIMIT_CONNECTIONS = 1 << 16,
 };
 
 /* Beyond these, sums of squares lose their meaning. */

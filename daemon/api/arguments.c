@@ -26,6 +26,7 @@ static const struct {
     [ARGUMENT_ANOMALIES] = {TEXT("anomalies"), IS(BOOLEAN), "true or false"},
     [ARGUMENT_SOURCE] = {TEXT("source"), IS(STR), "a string"},
     [ARGUMENT_SEQ] = {TEXT("seq"), IS(POSITIVE_INTEGER), "a whole number from 1 on"},
+    [ARGUMENT_TOKEN] = {TEXT("token"), ANYTHING, NULL}, /* a message must not quote it */
 };
 
 static enum argument find(const msgpack_object *key, unsigned taken)

@@ -19,6 +19,7 @@ enum argument {
     ARGUMENT_ANOMALIES,
     ARGUMENT_SOURCE,
     ARGUMENT_SEQ,
+    ARGUMENT_TOKEN,
     ARGUMENTS,
 };
 

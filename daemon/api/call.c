@@ -17,6 +17,19 @@ static const msgpack_object *map_in(const msgpack_object *params)
     return map->type == MSGPACK_OBJECT_MAP ? map : NULL;
 }
 
+void call_init(struct call *call, struct service *service, void (*wake)(struct turn *turn))
+{
+    *call = (struct call){.turn.wake = wake,
+                          .service = service,
+                          .work = service->work,
+                          .grant = tokens_default_grant(service->policy->tokens)};
+}
+
+void call_free(struct call *call)
+{
+    call_release(call);
+}
+
 bool call_begin(struct call *call, struct text method, const msgpack_object *params,
                 struct text packed_params)
 {
@@ -33,6 +46,24 @@ bool call_begin(struct call *call, struct text method, const msgpack_object *par
         return FAIL(&call->error, ERROR_BAD_REQUEST, "params must be an array holding one map");
     return arguments_read(&call->arguments, call->params, call->method->name.bytes,
                           call->method->arguments, &call->error);
+}
+
+/* This comes first, so that a client cannot tell which models exist beyond its reach. */
+static bool check_grant(struct call *call)
+{
+    const struct method *method = call->method;
+    const struct grant *grant = call->grant;
+    const msgpack_object *model = call->arguments.values[ARGUMENT_MODEL];
+    if (grant->right == RIGHT_NONE && method->right != RIGHT_NONE)
+        return FAIL(&call->error, ERROR_UNAUTHENTICATED,
+                    "this daemon needs a token; call auth first");
+    if (grant->right < method->right)
+        return FAIL(&call->error, ERROR_FORBIDDEN, "%s needs the right to %s; the token has %s",
+                    method->name.bytes, right_name(method->right), right_name(grant->right));
+    return !model || grant_covers(grant, value_text(model)) ||
+           FAIL(&call->error, ERROR_FORBIDDEN,
+                "the token is only for models whose names start with %s",
+                QUOTE(text_of(grant->prefix)));
 }
 
 static bool find_model(struct call *call)
@@ -62,7 +93,7 @@ static bool must_queue(const struct call *call)
 
 static enum progress start(struct call *call)
 {
-    if (!find_model(call))
+    if (!check_grant(call) || !find_model(call))
         return CALL_FAILED;
     if (must_queue(call) && !queue_enter(&call->entry->queue, &call->turn))
         return CALL_WAITING;
@@ -130,7 +161,7 @@ static bool replay_one(struct call *call, struct entry *entry, struct text *jour
 bool call_replay(void *service, struct entry *entry, struct text journal, uint64_t *effort,
                  struct error *error)
 {
-    struct call call = {.service = service, .replaying = true};
+    struct call call = {.work = ((struct service *)service)->work, .replaying = true};
     msgpack_zone zone;
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);

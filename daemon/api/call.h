@@ -4,15 +4,10 @@
  * must stay where they are until it is done. */
 #pragma once
 
+#include "daemon/access/tokens.h"
 #include "daemon/api/arguments.h"
 #include "daemon/api/batch.h"
-#include "daemon/models/committer.h"
-
-struct service {
-    struct registry registry;
-    struct committer committer;
-    struct workspace *work;
-};
+#include "daemon/api/service.h"
 
 enum progress {
     CALL_DONE,    /* see `result` */
@@ -24,6 +19,8 @@ enum progress {
 struct call {
     struct turn turn;
     struct service *service;
+    const struct grant *grant; /* the client's; like `turn` and `service`, it outlasts the call */
+    struct workspace *work;
     const struct method *method;
     const msgpack_object *params; /* the map */
     struct text packed_params;    /* as sent, for the journal */
@@ -36,6 +33,10 @@ struct call {
     struct buffer result;
     struct error error;
 };
+
+/* One `call` serves all of a client's requests in turn. */
+void call_init(struct call *call, struct service *service, void (*wake)(struct turn *turn));
+void call_free(struct call *call);
 
 /* `params` is the array that holds one map. */
 bool call_begin(struct call *call, struct text method, const msgpack_object *params,

@@ -69,7 +69,7 @@ static void pack_importance(struct call *call)
 static bool pack_shares(struct call *call)
 {
     struct model *model = call->entry->model;
-    struct workspace *work = call->service->work;
+    struct workspace *work = call->work;
     struct sample sample = {.x = call->arguments.values[ARGUMENT_X]};
     struct prediction prediction;
     if (!model_predict(model, &sample, &prediction, work, &call->error))
@@ -97,8 +97,7 @@ enum progress method_explain(struct call *call)
     if (!call->started && !begin(call))
         return CALL_FAILED;
     if (call->batch.next < explain_importance_steps(model)) {
-        explain_importance_step(model, call->batch.next++, list_of(call, SQUARES),
-                                call->service->work);
+        explain_importance_step(model, call->batch.next++, list_of(call, SQUARES), call->work);
         return CALL_SLICED;
     }
     pack_map(&call->result, with_row ? 6 + (size_t)(model->options.task == TASK_CLASSIFY) : 2);

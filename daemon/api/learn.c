@@ -60,7 +60,7 @@ static bool begin(struct call *call)
 {
     struct entry *entry = call->entry;
     struct batch *batch = &call->batch;
-    if (!batch_open(batch, &call->arguments, true, entry->model, call->service->work,
+    if (!batch_open(batch, &call->arguments, true, entry->model, call->work,
                     call->packed_params.size, &call->error))
         return false;
     bool sliced = batch_slice_end(batch) < batch->count;
@@ -107,7 +107,7 @@ static void log_drift(const struct call *call, uint64_t events_before)
 static void learn_slice(struct call *call, struct pending_row *pending)
 {
     struct model *model = call->entry->model;
-    struct workspace *work = call->service->work;
+    struct workspace *work = call->work;
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
     struct sample sample = {

@@ -70,9 +70,13 @@ enum progress method_list(struct call *call)
     registry_sort(registry);
     pack_map(&call->result, 1);
     pack_string(&call->result, "models");
-    pack_array(&call->result, HASH_COUNT(registry->entries));
+    size_t count = 0;
     for (const struct entry *entry = registry->entries; entry; entry = registry_next(entry))
-        pack_summary(entry, &call->result);
+        count += grant_covers(call->grant, text_of(entry->name));
+    pack_array(&call->result, count);
+    for (const struct entry *entry = registry->entries; entry; entry = registry_next(entry))
+        if (grant_covers(call->grant, text_of(entry->name)))
+            pack_summary(entry, &call->result);
     return CALL_DONE;
 }
 
@@ -82,6 +86,6 @@ enum progress method_ping(struct call *call)
     pack_string(&call->result, "version");
     pack_string(&call->result, LEARND_VERSION);
     pack_string(&call->result, "vector");
-    pack_string(&call->result, call->service->work->simd->name);
+    pack_string(&call->result, call->work->simd->name);
     return CALL_DONE;
 }

@@ -8,17 +8,19 @@
 #define LESSONS (LESSON | TAKES(ARGUMENT_LABELS) | TAKES(ARGUMENT_WEIGHTS))
 
 static const struct method table[] = {
-    {TEXT("learn"), method_learn,
+    {TEXT("learn"), method_learn, RIGHT_LEARN,
      MODEL | ROWS | LESSONS | TAKES(ARGUMENT_SOURCE) | TAKES(ARGUMENT_SEQ), METHOD_CHANGES},
-    {TEXT("predict"), method_predict, MODEL | ROWS | TAKES(ARGUMENT_ID), 0},
-    {TEXT("label"), method_label, MODEL | LESSON | TAKES(ARGUMENT_ID), METHOD_CHANGES},
-    {TEXT("create"), method_create, MODEL | TAKES_OTHERS, METHOD_CHANGES | METHOD_CREATES},
-    {TEXT("status"), method_status, MODEL | TAKES(ARGUMENT_SOURCE), 0},
-    {TEXT("weights"), method_weights, MODEL, 0},
-    {TEXT("explain"), method_explain, MODEL | TAKES(ARGUMENT_X), METHOD_LONG},
-    {TEXT("list"), method_list, 0, 0},
-    {TEXT("drop"), method_drop, MODEL, METHOD_CHANGES | METHOD_DESTROYS},
-    {TEXT("ping"), method_ping, 0, 0},
+    {TEXT("predict"), method_predict, RIGHT_PREDICT, MODEL | ROWS | TAKES(ARGUMENT_ID), 0},
+    {TEXT("label"), method_label, RIGHT_LEARN, MODEL | LESSON | TAKES(ARGUMENT_ID), METHOD_CHANGES},
+    {TEXT("create"), method_create, RIGHT_LEARN, MODEL | TAKES_OTHERS,
+     METHOD_CHANGES | METHOD_CREATES},
+    {TEXT("status"), method_status, RIGHT_PREDICT, MODEL | TAKES(ARGUMENT_SOURCE), 0},
+    {TEXT("weights"), method_weights, RIGHT_PREDICT, MODEL, 0},
+    {TEXT("explain"), method_explain, RIGHT_PREDICT, MODEL | TAKES(ARGUMENT_X), METHOD_LONG},
+    {TEXT("list"), method_list, RIGHT_PREDICT, 0, 0},
+    {TEXT("drop"), method_drop, RIGHT_ADMIN, MODEL, METHOD_CHANGES | METHOD_DESTROYS},
+    {TEXT("ping"), method_ping, RIGHT_PREDICT, 0, 0},
+    {TEXT("auth"), method_auth, RIGHT_NONE, TAKES(ARGUMENT_TOKEN), 0},
 };
 
 const struct method *method_find(struct text name, struct error *error)

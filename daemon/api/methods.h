@@ -15,6 +15,7 @@ typedef enum progress method_handler(struct call *call);
 struct method {
     struct text name;
     method_handler *handler;
+    enum right right;
     unsigned arguments, traits;
 };
 
@@ -22,7 +23,7 @@ const struct method *method_find(struct text name, struct error *error);
 
 method_handler method_learn, method_label, method_predict;
 method_handler method_status, method_weights, method_explain;
-method_handler method_create, method_drop, method_list, method_ping;
+method_handler method_create, method_drop, method_list, method_ping, method_auth;
 
 /* Journals a call that has changed its model. */
 void call_record(struct call *call);

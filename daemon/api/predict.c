@@ -10,7 +10,7 @@ static bool begin(struct call *call)
     struct model *model = call->entry->model;
     if (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_ROWS])
         return FAIL(&call->error, ERROR_BAD_REQUEST, "id goes with x, for one row");
-    if (!batch_open(&call->batch, &call->arguments, false, model, call->service->work,
+    if (!batch_open(&call->batch, &call->arguments, false, model, call->work,
                     call->packed_params.size, &call->error))
         return false;
     /* Each probability comes with its label, which may be long. */
@@ -43,7 +43,7 @@ static void pack_numbers(const double *numbers, uint32_t count, struct buffer *o
 static void note_prediction(struct call *call, const struct prediction *prediction)
 {
     const struct model *model = call->entry->model;
-    const struct workspace *work = call->service->work;
+    const struct workspace *work = call->work;
     struct buffer *lists = call->batch.lists;
     batch_pack_prediction(model, prediction, &lists[PREDICTIONS]);
     pack_number(&lists[NOVELTIES], prediction->novelty);
@@ -59,7 +59,7 @@ static bool keep_for_label(struct call *call, const struct sample *sample,
                            const struct prediction *prediction)
 {
     bool kept = late_keep(call->entry->model, call->arguments.values[ARGUMENT_ID], sample,
-                          prediction, call->service->work, &call->error);
+                          prediction, call->work, &call->error);
     call->batch.starved = !kept && call->error.code == ERROR_OUT_OF_MEMORY;
     if ((kept || call->batch.starved) && !call->replaying)
         call_record(call);
@@ -76,7 +76,7 @@ static bool predict_slice(struct call *call)
     for (; batch->next < end; batch->next++) {
         struct prediction prediction;
         batch_sample(batch, &call->arguments, &sample);
-        if (!model_predict(model, &sample, &prediction, call->service->work, &call->error) ||
+        if (!model_predict(model, &sample, &prediction, call->work, &call->error) ||
             (call->arguments.values[ARGUMENT_ID] && !keep_for_label(call, &sample, &prediction)))
             return false;
         if (batch->next == 0)

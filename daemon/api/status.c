@@ -102,7 +102,7 @@ enum progress method_status(struct call *call)
     pack_string(out, "overflow");
     pack_count(out, model->encoder.overflow);
     pack_string(out, "vector");
-    pack_string(out, call->service->work->simd->name);
+    pack_string(out, call->work->simd->name);
     if (classify)
         pack_classes(model, out);
     return CALL_DONE;

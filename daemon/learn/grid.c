@@ -1,7 +1,5 @@
 #include "daemon/learn/grid.h"
 
-#include <stdlib.h>
-
 /* Grows by half at least, so that growing one at a time takes linear time. */
 static size_t capacity_for(size_t needed, size_t present)
 {
@@ -19,13 +17,13 @@ bool grid_grow(struct grid *grid, uint32_t rows, size_t row_bytes)
         .row_bytes = (uint32_t)(lines * VECTOR_BYTES),
     };
     size_t size = (size_t)grown.rows * grown.row_bytes;
-    grown.cells = aligned_alloc(VECTOR_BYTES, size);
+    grown.cells = heap_aligned(VECTOR_BYTES, size);
     if (!grown.cells)
         return false;
     memset(grown.cells, 0, size);
     for (uint32_t row = 0; row < grid->rows; row++)
         memcpy(grid_row(&grown, row), grid_row(grid, row), grid->row_bytes);
-    free(grid->cells);
+    heap_free(grid->cells);
     *grid = grown;
     return true;
 }
@@ -44,7 +42,7 @@ void grid_scale_floats(struct grid *grid, uint32_t row, uint32_t count, float fa
 
 void grid_free(struct grid *grid)
 {
-    free(grid->cells);
+    heap_free(grid->cells);
     *grid = (struct grid){0};
 }
 

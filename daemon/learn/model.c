@@ -2,8 +2,6 @@
 
 #include "daemon/learn/input/classes.h"
 
-#include <stdlib.h>
-
 static uint32_t outputs_for(const struct model *model, uint32_t classes)
 {
     return model->options.loss == LOSS_QUANTILE ? model->options.quantiles.count
@@ -66,11 +64,11 @@ struct model *model_new(const struct options *options)
 {
     const struct learner_class *class =
         options_kernel_is(options, KERNEL_LINEAR) ? &linear_class : &kernel_class;
-    struct model *model = calloc(1, sizeof *model);
-    struct learner *learner = calloc(1, class->size);
+    struct model *model = heap_zeroed(sizeof *model);
+    struct learner *learner = heap_zeroed(class->size);
     if (!model || !learner) {
-        free(model);
-        free(learner);
+        heap_free(model);
+        heap_free(learner);
         return NULL;
     }
     model->options = *options;
@@ -87,7 +85,7 @@ void model_free(struct model *model)
     if (!model)
         return;
     model->learner->class->release(model->learner);
-    free(model->learner);
+    heap_free(model->learner);
     encoder_free(&model->encoder);
     names_free(&model->classes);
     scaler_free(&model->features);
@@ -99,7 +97,7 @@ void model_free(struct model *model)
     score_free(&model->score);
     interval_free(&model->interval);
     novelty_free(&model->novelty);
-    free(model);
+    heap_free(model);
 }
 
 bool model_admit(struct model *model, struct sample *sample, bool new_class, struct workspace *work,

@@ -27,7 +27,7 @@ void pending_remove(struct pending *pending, struct pending_row *row)
 {
     HASH_DEL(pending->rows, row); /* NOLINT(clang-analyzer-*): it cannot follow uthash's links */
     pending->bytes -= size_of(row);
-    free(row);
+    heap_free(row);
 }
 
 static struct pending_row *new_row(const struct text parts[PENDING_PARTS], int64_t time)
@@ -35,7 +35,7 @@ static struct pending_row *new_row(const struct text parts[PENDING_PARTS], int64
     size_t size = 0;
     for (int part = 0; part < PENDING_PARTS; part++)
         size += parts[part].size;
-    struct pending_row *row = malloc(sizeof *row + size);
+    struct pending_row *row = heap_new(sizeof *row + size);
     if (!row)
         return NULL;
     row->time = time;
@@ -55,7 +55,7 @@ bool pending_add(struct pending *pending, const struct text parts[PENDING_PARTS]
         return false;
     HASH_ADD_KEYPTR(hh, pending->rows, row->bytes, row->sizes[PENDING_ID], row);
     if (!row->hh.tbl) {
-        free(row);
+        heap_free(row);
         return false;
     }
     pending->bytes += size_of(row);
@@ -109,5 +109,5 @@ void pending_archive(struct pending *pending, uint32_t most, struct archive *arc
 
 void pending_free(struct pending *pending)
 {
-    TABLE_FREE(pending->rows, free);
+    TABLE_FREE(pending->rows, heap_free);
 }

@@ -4,8 +4,6 @@
 #include "daemon/learn/random.h"
 #include "proto/limits.h"
 
-#include <stdlib.h>
-
 /* A uniform sample of an endless stream would freeze, and hold the model back when things change.
  * So one row in this many is kept at least. */
 enum { SLOWEST_TURNOVER = 16 };
@@ -37,10 +35,10 @@ static bool allocate_row(struct row *row, uint32_t count, bool has_slots)
 {
     double *values = row->values;
     if (!values || bytes_for(count, has_slots) != bytes_for(row->count, row->slots)) {
-        values = aligned_alloc(VECTOR_BYTES, bytes_for(count, has_slots));
+        values = heap_aligned(VECTOR_BYTES, bytes_for(count, has_slots));
         if (!values)
             return false;
-        free(row->values);
+        heap_free(row->values);
     }
     *row = (struct row){.count = count, .values = values};
     for (uint32_t i = count; i < round_up(count, ROW_PADDING); i++)
@@ -161,7 +159,7 @@ void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t fe
 void reservoir_clear(struct reservoir *reservoir)
 {
     for (uint32_t i = 0; i < reservoir->count; i++) {
-        free(memory_at(reservoir, i)->row.values);
+        heap_free(memory_at(reservoir, i)->row.values);
         *memory_at(reservoir, i) = (struct memory){0};
     }
     reservoir->offered = reservoir->values = reservoir->count = 0;

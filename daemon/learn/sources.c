@@ -19,7 +19,7 @@ static struct source *find(const struct sources *sources, struct text name)
 static void forget(struct sources *sources, struct source *source)
 {
     HASH_DEL(sources->by_name, source); /* NOLINT(clang-analyzer-*): it cannot follow the links */
-    free(source);
+    heap_free(source);
 }
 
 uint64_t sources_next_seq(const struct sources *sources, struct text name)
@@ -34,14 +34,14 @@ uint64_t *sources_enter(struct sources *sources, struct text name)
     struct source *old = find(sources, name);
     if (old && !old->hh.next)
         return &old->highest;
-    struct source *source = malloc(sizeof *source + name.size);
+    struct source *source = heap_new(sizeof *source + name.size);
     if (!source)
         return NULL;
     source->highest = old ? old->highest : 0;
     memcpy(source->name, name.bytes, name.size);
     HASH_ADD_KEYPTR(hh, sources->by_name, source->name, (unsigned)name.size, source);
     if (!source->hh.tbl) {
-        free(source);
+        heap_free(source);
         return NULL;
     }
     if (old || HASH_COUNT(sources->by_name) > LIMIT_SOURCES)
@@ -66,5 +66,5 @@ void sources_archive(struct sources *sources, struct archive *archive)
 
 void sources_free(struct sources *sources)
 {
-    TABLE_FREE(sources->by_name, free);
+    TABLE_FREE(sources->by_name, heap_free);
 }

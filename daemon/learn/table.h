@@ -1,7 +1,11 @@
 /* uthash, set to report a failed allocation instead of exiting. */
 #pragma once
 
+#include "proto/heap.h"
+
 #define HASH_NONFATAL_OOM 1
+#define uthash_malloc(size) heap_new(size)
+#define uthash_free(block, size) heap_free(block)
 #include <uthash.h>
 
 /* Empties a table whose handle is `hh`, and calls `release` on each item. */

@@ -23,7 +23,7 @@ struct entry *registry_find(const struct registry *registry, struct text name)
 
 struct entry *registry_add(struct registry *registry, struct text name, struct model *model)
 {
-    struct entry *entry = calloc(1, sizeof *entry + name.size + 1);
+    struct entry *entry = heap_zeroed(sizeof *entry + name.size + 1);
     if (entry) {
         entry->model = model;
         memcpy(entry->name, name.bytes, name.size);
@@ -32,7 +32,7 @@ struct entry *registry_add(struct registry *registry, struct text name, struct m
             return entry;
     }
     model_free(model);
-    free(entry);
+    heap_free(entry);
     return NULL;
 }
 
@@ -40,7 +40,7 @@ static void free_entry(struct entry *entry)
 {
     ledger_free(&entry->ledger);
     model_free(entry->model);
-    free(entry);
+    heap_free(entry);
 }
 
 void registry_remove(struct registry *registry, struct entry *entry)

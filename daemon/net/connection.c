@@ -267,9 +267,9 @@ static void on_timer_closed(uv_handle_t *timer)
                                 &connection->ready, &connection->sending};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    call_release(&connection->call);
+    call_free(&connection->call);
     rpc_free(&connection->rpc);
-    free(connection);
+    heap_free(connection);
     server_connection_closed(server);
 }
 
@@ -345,11 +345,11 @@ static void turn_away(struct connection *connection)
 
 bool connection_accept(struct server *server, uv_stream_t *listener)
 {
-    struct connection *connection = calloc(1, sizeof *connection);
+    struct connection *connection = heap_zeroed(sizeof *connection);
     if (!connection)
         return false;
     connection->server = server;
-    connection->call = (struct call){.service = server->service, .turn.wake = on_wake};
+    call_init(&connection->call, server->service, on_wake);
     if (listener->type == UV_TCP) {
         uv_tcp_init(server->loop, &connection->socket.tcp);
         uv_tcp_nodelay(&connection->socket.tcp, 1);

@@ -88,7 +88,7 @@ bool listeners_open(struct server *server, const char *address, struct error *er
     size_t opened = 0;
     int status = 0;
     for (size_t i = 0; i < addresses.count; i++) {
-        struct listener *listener = calloc(1, sizeof *listener);
+        struct listener *listener = heap_zeroed(sizeof *listener);
         if (!listener)
             return FAIL_MEMORY(error);
         listener->server = server;
@@ -110,7 +110,7 @@ bool listeners_open(struct server *server, const char *address, struct error *er
 
 static void on_retry_closed(uv_handle_t *retry)
 {
-    free(retry->data);
+    heap_free(retry->data);
 }
 
 static void on_socket_closed(uv_handle_t *socket)

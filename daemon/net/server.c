@@ -10,7 +10,7 @@
 enum { SPARE_DESCRIPTORS = 64 };
 
 /* Out of descriptors, libuv drops clients without a word, so the limit stays below that. */
-static size_t connection_limit(void)
+static size_t connection_limit(size_t wanted)
 {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -19,7 +19,7 @@ static size_t connection_limit(void)
     getrlimit(RLIMIT_NOFILE, &files);
     size_t spare =
         files.rlim_cur > 2 * (size_t)SPARE_DESCRIPTORS ? SPARE_DESCRIPTORS : files.rlim_cur / 2;
-    return files.rlim_cur - spare < LIMIT_CONNECTIONS ? files.rlim_cur - spare : LIMIT_CONNECTIONS;
+    return files.rlim_cur - spare < wanted ? files.rlim_cur - spare : wanted;
 }
 
 static void on_turns(uv_idle_t *idle)
@@ -44,7 +44,7 @@ static void on_durable(void *server, uint64_t commit)
 void server_start(struct server *server, uv_loop_t *loop, struct service *service)
 {
     *server = (struct server){.loop = loop, .service = service};
-    server->most_connections = connection_limit();
+    server->most_connections = connection_limit(service->policy->most_connections);
     uv_idle_init(loop, &server->turns);
     uv_check_init(loop, &server->round_end);
     server->turns.data = server->round_end.data = server;
@@ -62,10 +62,9 @@ static void finish_if_stopped(struct server *server)
 {
     if (!server->stopping || server->connection_count > 0)
         return;
-    server->service->committer.loop_is_busy = false;
     uv_close((uv_handle_t *)&server->turns, NULL);
     uv_close((uv_handle_t *)&server->round_end, NULL);
-    committer_stop(&server->service->committer);
+    service_stop(server->service);
 }
 
 void server_connection_closed(struct server *server)

@@ -29,7 +29,7 @@ struct server {
 
 void server_start(struct server *server, uv_loop_t *loop, struct service *service);
 
-/* Finishes the calls under way and sends their replies, then stops the committer. */
+/* Finishes the calls under way and sends their replies, then stops the service. */
 void server_stop(struct server *server);
 
 /* For connections. */

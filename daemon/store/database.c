@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <sqlite3.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -56,7 +55,7 @@ struct database {
 
 struct change *change_new(const char *model)
 {
-    struct change *change = calloc(1, sizeof *change + strlen(model) + 1);
+    struct change *change = heap_zeroed(sizeof *change + strlen(model) + 1);
     if (change)
         memcpy(change->model, model, strlen(model) + 1);
     return change;
@@ -68,7 +67,7 @@ void changes_free(struct change *changes)
         next = changes->next;
         for (size_t i = 0; i < changes->count; i++)
             buffer_free(&changes->records[i].data);
-        free(changes);
+        heap_free(changes);
     }
 }
 
@@ -76,7 +75,7 @@ void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         buffer_free(&history->records[i].data);
-    free(history->records);
+    heap_free(history->records);
     *history = (struct history){0};
 }
 
@@ -177,7 +176,7 @@ static bool set_up(struct database *database, const char *path, struct error *er
 
 static struct database *open_file(const char *path, struct error *error)
 {
-    struct database *database = calloc(1, sizeof *database);
+    struct database *database = heap_zeroed(sizeof *database);
     if (database ? set_up(database, path, error) : FAIL_MEMORY(error))
         return database;
     database_close(database);
@@ -241,7 +240,7 @@ void database_close(struct database *database)
     for (size_t i = 0; i < STATEMENTS; i++)
         sqlite3_finalize(database->statements[i]);
     sqlite3_close(database->sqlite);
-    free(database);
+    heap_free(database);
 }
 
 static int64_t checksum(const char *model, int64_t serial, const struct record *record)

@@ -1,6 +1,5 @@
 #include "daemon/learn/input/names.h"
 
-#include <stdlib.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -24,12 +23,12 @@ uint32_t names_find(const struct names *names, struct text name)
 static bool grow(struct names *names)
 {
     uint32_t capacity = names->capacity ? 2 * names->capacity : 8;
-    uint32_t *ends = calloc(3 * (size_t)capacity, sizeof *ends);
+    uint32_t *ends = heap_zeroed(3 * (size_t)capacity * sizeof *ends);
     if (!ends)
         return false;
     if (names->count)
         memcpy(ends, names->ends, names->count * sizeof *ends);
-    free(names->ends);
+    heap_free(names->ends);
     names->ends = ends;
     names->buckets = ends + capacity;
     names->capacity = capacity;
@@ -68,6 +67,6 @@ void names_archive(struct names *names, uint32_t most, struct archive *archive)
 void names_free(struct names *names)
 {
     buffer_free(&names->bytes);
-    free(names->ends);
+    heap_free(names->ends);
     *names = (struct names){0};
 }

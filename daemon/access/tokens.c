@@ -1,0 +1,26 @@
+#include "daemon/access/tokens.h"
+
+#include <openssl/crypto.h>
+
+const char *right_name(enum right right)
+{
+    static const char *const names[] = {"none", "predict", "learn", "admin"};
+    return names[right];
+}
+
+const struct grant *tokens_default_grant(const struct token *tokens)
+{
+    static const struct grant everything = {RIGHT_ADMIN, ""}, nothing = {RIGHT_NONE, ""};
+    return tokens ? &nothing : &everything;
+}
+
+const struct token *tokens_find(const struct token *tokens, struct text secret)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    const struct token *found = NULL;
+    if (!SHA256((const unsigned char *)secret.bytes, secret.size, digest))
+        return NULL;
+    for (const struct token *token = tokens; token; token = token->next)
+        found = CRYPTO_memcmp(token->digest, digest, sizeof digest) == 0 ? token : found;
+    return found;
+}

@@ -1,0 +1,27 @@
+/* All that calls work on: the models, and the state folder behind them. */
+#pragma once
+
+#include "daemon/models/committer.h"
+#include "daemon/policy.h"
+
+struct service {
+    const struct policy *policy; /* set before service_start; the rest starts as zero */
+    struct registry registry;
+    struct committer committer;
+    struct workspace *work;
+    struct database *database;
+    int lock;
+};
+
+/* Claims the folder and loads its models. Even after a failure, run the loop to its end and then
+ * call service_free. */
+bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
+                   const struct simd *simd, struct error *error);
+
+/* Checkpoints every model, then lets the loop end. No call may be under way. */
+void service_stop(struct service *service);
+
+/* Whether changes are being saved; after a stop, whether all were. */
+bool service_check(const struct service *service, struct error *error);
+
+void service_free(struct service *service);

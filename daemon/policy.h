@@ -1,0 +1,18 @@
+/* What the operator allows. The settings fill it in, and every layer may read it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct policy {
+    struct token *tokens; /* if there are none, anyone may do anything */
+    size_t most_memory;   /* in bytes, as heap_used counts them */
+    size_t most_models, most_connections;
+    int64_t snapshot_interval_ms; /* 0 for no automatic snapshots */
+};
+
+#define POLICY_DEFAULTS                         \
+    ((struct policy){.most_memory = SIZE_MAX,   \
+                     .most_models = 1000000,    \
+                     .most_connections = 65536, \
+                     .snapshot_interval_ms = 600000})

@@ -1,0 +1,48 @@
+#include "proto/heap.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static atomic_size_t used;
+
+static void *counted(void *block, size_t size_before)
+{
+    if (block)
+        atomic_fetch_add_explicit(&used, malloc_usable_size(block) - size_before,
+                                  memory_order_relaxed);
+    return block;
+}
+
+void *heap_new(size_t size)
+{
+    return counted(malloc(size), 0);
+}
+
+void *heap_zeroed(size_t size)
+{
+    return counted(calloc(1, size), 0);
+}
+
+void *heap_aligned(size_t alignment, size_t size)
+{
+    return counted(aligned_alloc(alignment, size), 0);
+}
+
+void *heap_resize(void *block, size_t size)
+{
+    size_t size_before = malloc_usable_size(block);
+    return counted(realloc(block, size), size_before);
+}
+
+void heap_free(void *block)
+{
+    if (block)
+        atomic_fetch_sub_explicit(&used, malloc_usable_size(block), memory_order_relaxed);
+    free(block);
+}
+
+size_t heap_used(void)
+{
+    return atomic_load_explicit(&used, memory_order_relaxed);
+}

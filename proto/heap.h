@@ -1,0 +1,13 @@
+/* malloc and its kin, with a count of the bytes in use, which the limit on memory is held against.
+ * What these give is returned with heap_free. */
+#pragma once
+
+#include <stddef.h>
+
+void *heap_new(size_t size);
+void *heap_zeroed(size_t size);
+void *heap_aligned(size_t alignment, size_t size);
+void *heap_resize(void *block, size_t size);
+void heap_free(void *block);
+
+size_t heap_used(void);
