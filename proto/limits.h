@@ -2,6 +2,7 @@
 #pragma once
 
 #define LEARND_VERSION "0.1.0"
+#define LEARND_FORMAT 1 /* of the state folder, and of exported models */
 #define LEARND_DEFAULT_ADDRESS "127.0.0.1:7733"
 
 enum {
@@ -28,7 +29,11 @@ enum {
     LIMIT_PENDING_BYTES = 128 << 20,
     LIMIT_SOURCES = 1 << 16, /* that one model remembers */
     LIMIT_SOURCE_BYTES = 255,
+    LIMIT_SNAPSHOT_NAME_BYTES = 64,
+    LIMIT_NAMED_SNAPSHOTS = 32, /* of one model */
 };
+
+#define LIMIT_IMPORT_BYTES ((size_t)2 << 30)
 
 /* Beyond these, sums of squares lose their meaning. */
 #define LIMIT_FEATURE_MAGNITUDE 1e100

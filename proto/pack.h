@@ -4,6 +4,7 @@
 #include "proto/buffer.h"
 #include "proto/errors.h"
 
+#include <math.h>
 #include <msgpack.h>
 
 static inline int pack_write(void *buffer, const char *bytes, size_t size)
@@ -35,6 +36,20 @@ static inline void pack_count(struct buffer *out, uint64_t value)
 static inline void pack_number(struct buffer *out, double value)
 {
     msgpack_pack_double(PACKER(out), value);
+}
+
+static inline void pack_number_or_nil(struct buffer *out, double value)
+{
+    if (isnan(value))
+        pack_nil(out);
+    else
+        pack_number(out, value);
+}
+
+static inline void pack_bytes(struct buffer *out, struct text bytes)
+{
+    msgpack_pack_bin(PACKER(out), bytes.size);
+    buffer_append(out, bytes.bytes, bytes.size);
 }
 
 static inline void pack_text(struct buffer *out, struct text text)

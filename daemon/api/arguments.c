@@ -27,6 +27,20 @@ static const struct {
     [ARGUMENT_SOURCE] = {TEXT("source"), IS(STR), "a string"},
     [ARGUMENT_SEQ] = {TEXT("seq"), IS(POSITIVE_INTEGER), "a whole number from 1 on"},
     [ARGUMENT_TOKEN] = {TEXT("token"), ANYTHING, NULL}, /* a message must not quote it */
+    [ARGUMENT_SNAPSHOT] = {TEXT("snapshot"), IS(STR), "a string"},
+    [ARGUMENT_DATA] = {TEXT("data"), IS(BIN), "a bin"},
+    [ARGUMENT_MORE] = {TEXT("more"), IS(BOOLEAN), "true or false"},
+    [ARGUMENT_OFFSET] = {TEXT("offset"), IS(POSITIVE_INTEGER), "a whole number"},
+};
+
+/* By every method that takes them. */
+static const struct {
+    enum argument argument;
+    const char *meaning;
+} required[] = {
+    {ARGUMENT_MODEL, "the model's name"},
+    {ARGUMENT_SNAPSHOT, "the snapshot's name"},
+    {ARGUMENT_DATA, "as export gave it"},
 };
 
 static enum argument find(const msgpack_object *key, unsigned taken)
@@ -75,7 +89,9 @@ bool arguments_read(struct arguments *arguments, const msgpack_object *map, cons
         if (argument != ARGUMENTS && !accept_value(arguments, argument, &pair->val, error))
             return false;
     }
-    if (taken & TAKES(ARGUMENT_MODEL) && !arguments->values[ARGUMENT_MODEL])
-        return FAIL(error, ERROR_BAD_REQUEST, "%s needs model, the model's name", method);
+    for (size_t i = 0; i < COUNT_OF(required); i++)
+        if (taken & TAKES(required[i].argument) && !arguments->values[required[i].argument])
+            return FAIL(error, ERROR_BAD_REQUEST, "%s needs %s, %s", method,
+                        table[required[i].argument].name.bytes, required[i].meaning);
     return true;
 }

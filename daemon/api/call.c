@@ -1,8 +1,8 @@
 #include "daemon/api/call.h"
 
 #include "daemon/api/methods.h"
+#include "daemon/store/backup.h"
 #include "proto/clock.h"
-#include "proto/frame.h"
 #include "proto/value.h"
 
 /* What any call costs, beside the samples that its method counts. */
@@ -28,6 +28,8 @@ void call_init(struct call *call, struct service *service, void (*wake)(struct t
 void call_free(struct call *call)
 {
     call_release(call);
+    buffer_free(&call->upload);
+    backup_free(call->backup);
 }
 
 bool call_begin(struct call *call, struct text method, const msgpack_object *params,
@@ -76,9 +78,10 @@ static bool find_model(struct call *call)
     if (!call->entry && !(traits & METHOD_CREATES))
         return FAIL(&call->error, ERROR_NO_SUCH_MODEL, "there is no model %s; create it first",
                     QUOTE(name));
-    if (call->entry && !call->entry->model && !(traits & METHOD_DESTROYS))
+    if (call->entry && !call->entry->model && !(traits & METHOD_MENDS))
         return FAIL(&call->error, ERROR_DAMAGED_MODEL,
-                    "what is stored for model %s is damaged; the daemon's log says how",
+                    "what is stored for model %s is damaged, and the daemon's log says how; "
+                    "restore it, import it or drop it",
                     QUOTE(name));
     return true;
 }
@@ -87,8 +90,16 @@ static bool find_model(struct call *call)
 static bool must_queue(const struct call *call)
 {
     return call->entry &&
-           ((call->method->traits & (METHOD_CHANGES | METHOD_LONG)) ||
+           ((call->method->traits & (METHOD_CHANGES | METHOD_WHOLE)) ||
             call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID]);
+}
+
+static bool check_room(struct call *call)
+{
+    bool grows = call->method->traits & METHOD_GROWS ||
+                 (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_X]);
+    return (!call_needs_commit(call) || service_check(call->service, &call->error)) &&
+           (!grows || service_check_memory(call->service, 0, &call->error));
 }
 
 static enum progress start(struct call *call)
@@ -97,21 +108,72 @@ static enum progress start(struct call *call)
         return CALL_FAILED;
     if (must_queue(call) && !queue_enter(&call->entry->queue, &call->turn))
         return CALL_WAITING;
-    if (call_needs_commit(call) && !committer_check(&call->service->committer, &call->error))
+    if (!check_room(call))
         return CALL_FAILED;
     call->time = clock_date_ms();
+    enum progress progress = call->method->handler(call);
+    call->started = true;
+    return progress;
+}
+
+/* If the commit before an errand failed, what it read is out of date, and no ground for a change.
+ */
+static enum progress resume(struct call *call)
+{
+    if (call->method->traits & METHOD_FETCHES) {
+        if (call_needs_commit(call) && !service_check(call->service, &call->error))
+            return CALL_FAILED;
+        if (!call->errand.succeeded) {
+            call->error = call->errand.error;
+            return CALL_FAILED;
+        }
+    }
     return call->method->handler(call);
+}
+
+static void conclude(struct call *call, enum progress progress)
+{
+    if (call->entry)
+        queue_leave(&call->entry->queue, &call->turn);
+    if (progress == CALL_FAILED)
+        buffer_free(&call->upload);
+    if (call->method->traits & METHOD_FETCHES) {
+        snapshots_free(&call->fetched.snapshots);
+        model_free(call->fetched.model);
+        buffer_free(&call->fetched.bytes);
+        call->fetched = (struct fetched){0};
+    }
 }
 
 enum progress call_run(struct call *call)
 {
     call->effort = OVERHEAD_NS;
-    enum progress progress = call->started ? call->method->handler(call) : start(call);
+    enum progress progress = call->started ? resume(call) : start(call);
     call->effort += call->result.size * REPLY_BYTE_NS;
-    call->started = progress == CALL_SLICED;
-    if (call->entry && (progress == CALL_DONE || progress == CALL_FAILED))
-        queue_leave(&call->entry->queue, &call->turn);
+    if (progress == CALL_DONE || progress == CALL_FAILED)
+        conclude(call, progress);
     return progress;
+}
+
+static bool run_errand(struct errand *errand, struct database *database)
+{
+    struct call *call = OWNER_OF(errand, struct call, errand);
+    return call->fetch(call, database, &errand->error);
+}
+
+static void on_errand_done(struct errand *errand)
+{
+    struct call *call = OWNER_OF(errand, struct call, errand);
+    call->turn.wake(&call->turn);
+}
+
+enum progress call_fetch(struct call *call, call_errand *fetch)
+{
+    call->fetch = fetch;
+    call->errand.run = run_errand;
+    call->errand.done = on_errand_done;
+    committer_send(&call->service->committer, &call->errand);
+    return CALL_WAITING;
 }
 
 void call_record(struct call *call)
@@ -119,7 +181,7 @@ void call_record(struct call *call)
     struct ledger *ledger = &call->entry->ledger;
     if (call->batch.starved)
         ledger_abandon_journal(ledger);
-    ledger_record(ledger, call->method->name, call->time, call->packed_params,
+    ledger_record(ledger, call->entry->model, call->method->name, call->time, call->packed_params,
                   call->batch.count * call->batch.row_effort);
     committer_note(&call->service->committer, call->entry);
 }
@@ -133,46 +195,4 @@ void call_release(struct call *call)
 {
     buffer_free(&call->result);
     batch_release(&call->batch);
-}
-
-static bool replay_one(struct call *call, struct entry *entry, struct text *journal,
-                       msgpack_zone *zone)
-{
-    msgpack_object method, time, params;
-    if (!frame_decode(journal, zone, &method, &call->error) ||
-        !frame_decode(journal, zone, &time, &call->error))
-        return false;
-    if (method.type != MSGPACK_OBJECT_STR || time.type != MSGPACK_OBJECT_POSITIVE_INTEGER)
-        return FAIL(&call->error, ERROR_DAMAGED_MODEL, "the journal is malformed");
-    struct text packed = *journal;
-    if (!frame_decode(journal, zone, &params, &call->error))
-        return false;
-    packed.size -= journal->size;
-    if (!call_begin(call, value_text(&method), &params, packed))
-        return false;
-    call->entry = entry;
-    call->time = time.via.i64;
-    enum progress progress;
-    while ((progress = call->method->handler(call)) == CALL_SLICED)
-        call->started = true;
-    return progress == CALL_DONE;
-}
-
-bool call_replay(void *service, struct entry *entry, struct text journal, uint64_t *effort,
-                 struct error *error)
-{
-    struct call call = {.work = ((struct service *)service)->work, .replaying = true};
-    msgpack_zone zone;
-    if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
-        return FAIL_MEMORY(error);
-    bool good = true;
-    while (good && journal.size > 0) {
-        good = replay_one(&call, entry, &journal, &zone);
-        *effort += call.effort;
-    }
-    if (!good)
-        *error = call.error;
-    call_release(&call);
-    msgpack_zone_destroy(&zone);
-    return good;
 }

@@ -1,7 +1,7 @@
 /* One request on its way through a method. Every protocol turns its bytes into these.
  *
- * A call may be suspended, to wait for its model or between slices of a long batch. Its `params`
- * must stay where they are until it is done. */
+ * A call may be suspended, to wait for its model or the database, or between slices of a long
+ * batch. Its `params` must stay where they are until it is done. */
 #pragma once
 
 #include "daemon/access/tokens.h"
@@ -16,11 +16,28 @@ enum progress {
     CALL_WAITING, /* run it again when `turn` is woken */
 };
 
+struct call;
+
+/* It runs on the clerk's thread, and leaves what it finds in call->fetched. */
+typedef bool call_errand(struct call *call, struct database *database, struct error *error);
+
+/* All of it is freed when the call ends. */
+struct fetched {
+    struct snapshots snapshots;
+    int64_t next_serial;
+    struct model *model;
+    struct buffer bytes;
+};
+
 struct call {
+    /* These last from one of a client's calls to the next. */
     struct turn turn;
     struct service *service;
-    const struct grant *grant; /* the client's; like `turn` and `service`, it outlasts the call */
     struct workspace *work;
+    const struct grant *grant;
+    struct buffer upload;  /* the pieces of an import so far */
+    struct backup *backup; /* which is being read */
+
     const struct method *method;
     const msgpack_object *params; /* the map */
     struct text packed_params;    /* as sent, for the journal */
@@ -32,6 +49,10 @@ struct call {
     uint64_t effort; /* about how many nanoseconds the last run took */
     struct buffer result;
     struct error error;
+
+    call_errand *fetch;
+    struct errand errand;
+    struct fetched fetched;
 };
 
 /* One `call` serves all of a client's requests in turn. */
@@ -48,7 +69,3 @@ bool call_needs_commit(const struct call *call);
 
 /* Frees what the last call left behind. */
 void call_release(struct call *call);
-
-/* A replay_function whose context is the service. */
-bool call_replay(void *service, struct entry *entry, struct text journal, uint64_t *effort,
-                 struct error *error);

@@ -3,32 +3,43 @@
 #include "proto/pack.h"
 #include "proto/value.h"
 
-static bool add_model(struct call *call, struct text name, const struct options *options)
+bool call_add_entry(struct call *call)
+{
+    struct service *service = call->service;
+    struct text name = value_text(call->arguments.values[ARGUMENT_MODEL]);
+    if (!registry_check_name(name, &call->error) || !service_check_memory(service, 0, &call->error))
+        return false;
+    if (HASH_COUNT(service->registry.entries) >= service->policy->most_models)
+        return FAIL(&call->error, ERROR_LIMIT_EXCEEDED,
+                    "the daemon has its limit of %zu models; drop one, or raise max_models",
+                    service->policy->most_models);
+    call->entry = registry_add(&service->registry, name);
+    return call->entry || FAIL_MEMORY(&call->error);
+}
+
+static bool add_model(struct call *call, const struct options *options)
 {
     struct model *model = model_new(options);
-    struct entry *entry = model ? registry_add(&call->service->registry, name, model) : NULL;
-    if (!entry)
-        return FAIL_MEMORY(&call->error);
-    ledger_abandon_journal(&entry->ledger);
-    committer_note(&call->service->committer, entry);
-    return true;
+    if (model ? call_add_entry(call) : FAIL_MEMORY(&call->error)) {
+        committer_install(&call->service->committer, call->entry, model);
+        return true;
+    }
+    model_free(model);
+    return false;
 }
 
 /* Creating the same model again is harmless, so a service can do it each time it starts. */
 enum progress method_create(struct call *call)
 {
-    struct text name = value_text(call->arguments.values[ARGUMENT_MODEL]);
     struct options options;
-    if (!registry_check_name(name, &call->error) ||
-        !options_parse(&options, call->params, "model", &call->error) ||
-        (!call->entry && !add_model(call, name, &options)))
+    if (!options_parse(&options, call->params, "model", &call->error) ||
+        (!call->entry && !add_model(call, &options)))
         return CALL_FAILED;
-    const char *other =
-        call->entry ? options_difference(&options, &call->entry->model->options) : NULL;
+    const char *other = options_difference(&options, &call->entry->model->options);
     if (other)
         return CALL_FAIL(call, ERROR_MODEL_EXISTS,
                          "model %s exists with another %s; drop it, or choose another name",
-                         QUOTE(name), other);
+                         QUOTE(text_of(call->entry->name)), other);
     options_pack(&options, &call->result);
     return CALL_DONE;
 }

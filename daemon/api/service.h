@@ -2,14 +2,14 @@
 #pragma once
 
 #include "daemon/models/committer.h"
-#include "daemon/policy.h"
+#include "daemon/models/recovery.h"
 
 struct service {
     const struct policy *policy; /* set before service_start; the rest starts as zero */
     struct registry registry;
     struct committer committer;
     struct workspace *work;
-    struct database *database;
+    struct recovery recovery; /* the clerk's, once the loop runs */
     int lock;
 };
 
@@ -23,5 +23,8 @@ void service_stop(struct service *service);
 
 /* Whether changes are being saved; after a stop, whether all were. */
 bool service_check(const struct service *service, struct error *error);
+
+/* Whether that many more bytes fit under the limit on memory. */
+bool service_check_memory(const struct service *service, size_t more, struct error *error);
 
 void service_free(struct service *service);

@@ -1,6 +1,7 @@
 #include "daemon/api/methods.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
+#include "daemon/learn/measure.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -14,12 +15,7 @@ static void pack_score(const struct model *model, const struct tally *tally,
     pack_map(out, 2);
     for (int i = 0; i < 2; i++) {
         pack_string(out, measures[model->options.task][i]);
-        if (tally->count == 0) {
-            pack_nil(out);
-            continue;
-        }
-        double mean = tally->sums[contestant][i] / tally->count;
-        pack_number(out, model->options.task == TASK_REGRESS && i == 0 ? sqrt(mean) : mean);
+        pack_number_or_nil(out, model_measure(model, tally, contestant, i));
     }
 }
 

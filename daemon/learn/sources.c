@@ -49,6 +49,17 @@ uint64_t *sources_enter(struct sources *sources, struct text name)
     return &source->highest;
 }
 
+bool sources_adopt(struct sources *sources, const struct sources *from)
+{
+    for (const struct source *source = from->by_name; source; source = source->hh.next) {
+        uint64_t *highest = sources_enter(sources, (struct text){source->name, source->hh.keylen});
+        if (!highest)
+            return false;
+        *highest = source->highest;
+    }
+    return true;
+}
+
 void sources_archive(struct sources *sources, struct archive *archive)
 {
     uint32_t count = HASH_COUNT(sources->by_name);

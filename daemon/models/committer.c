@@ -1,6 +1,8 @@
 #include "daemon/models/committer.h"
 
 #include "daemon/log.h"
+#include "daemon/models/versions.h"
+#include "proto/clock.h"
 
 #include <utlist.h>
 
@@ -15,7 +17,7 @@ static void close_down(struct committer *committer)
     changes_free(committer->open);
     changes_free(committer->syncing);
     committer->open = committer->syncing = NULL;
-    writer_stop(&committer->writer);
+    clerk_stop(&committer->clerk);
     uv_close((uv_handle_t *)&committer->before_sleep, NULL);
     uv_close((uv_handle_t *)&committer->gather, NULL);
     uv_close((uv_handle_t *)&committer->retry, NULL);
@@ -28,18 +30,34 @@ static void unlist(struct committer *committer, struct entry *entry)
     entry->prev = entry->next = NULL;
 }
 
+static bool seal(struct committer *committer, struct entry *entry, bool force_checkpoint)
+{
+    struct snapshot before = ledger_place(&entry->ledger);
+    struct change *change =
+        ledger_seal(&entry->ledger, entry->name, entry->model, force_checkpoint);
+    if (!change)
+        return false;
+    versions_keep_if_due(&entry->ledger, before, committer->policy->snapshot_interval_ms, change);
+    DL_APPEND(committer->open, change);
+    unlist(committer, entry);
+    return true;
+}
+
 static bool seal_all(struct committer *committer)
 {
-    while (committer->changed) {
-        struct entry *entry = committer->changed;
-        struct change *change =
-            ledger_seal(&entry->ledger, entry->name, entry->model, committer->stopping);
-        if (!change)
+    while (committer->changed)
+        if (!seal(committer, committer->changed, committer->stopping))
             return false;
-        DL_APPEND(committer->open, change);
-        unlist(committer, entry);
-    }
     return true;
+}
+
+static void send_followers(struct committer *committer)
+{
+    while (committer->followers) {
+        struct errand *errand = committer->followers;
+        DL_DELETE(committer->followers, errand);
+        clerk_submit(&committer->clerk, errand);
+    }
 }
 
 static void on_retry(uv_timer_t *timer);
@@ -51,6 +69,7 @@ static void note_failure(struct committer *committer, const struct error *error)
                  committer->stopping ? "" : "; changes are refused until a retry succeeds");
     committer->failing = true;
     committer->failure = *error;
+    send_followers(committer);
     if (committer->stopping)
         close_down(committer);
     else
@@ -73,7 +92,8 @@ static void commit(struct committer *committer)
         uv_timer_stop(&committer->gather);
     }
     committer->busy = true;
-    writer_submit(&committer->writer, committer->syncing);
+    clerk_submit(&committer->clerk, &committer->commit);
+    send_followers(committer);
 }
 
 static void on_retry(uv_timer_t *timer)
@@ -81,12 +101,18 @@ static void on_retry(uv_timer_t *timer)
     commit(timer->data);
 }
 
-static void on_written(struct writer *writer)
+static bool write_changes(struct errand *errand, struct database *database)
 {
-    struct committer *committer = (struct committer *)writer;
+    const struct change *changes = OWNER_OF(errand, struct committer, commit)->syncing;
+    return !changes || changes_commit(database, changes, &errand->error);
+}
+
+static void on_written(struct errand *errand)
+{
+    struct committer *committer = OWNER_OF(errand, struct committer, commit);
     committer->busy = false;
-    if (!writer->succeeded) {
-        note_failure(committer, &writer->error);
+    if (!errand->succeeded) {
+        note_failure(committer, &errand->error);
         return;
     }
     if (committer->failing)
@@ -119,11 +145,10 @@ static void on_gathered(uv_timer_t *timer)
 }
 
 bool committer_start(struct committer *committer, uv_loop_t *loop, struct database *database,
-                     struct registry *registry, struct error *error)
+                     struct error *error)
 {
-    committer->registry = registry;
-    committer->writer = (struct writer){.database = database, .on_done = on_written};
-    if (!writer_start(&committer->writer, loop, error))
+    committer->commit = (struct errand){.run = write_changes, .done = on_written};
+    if (!clerk_start(&committer->clerk, loop, database, error))
         return false;
     uv_prepare_init(loop, &committer->before_sleep);
     uv_timer_init(loop, &committer->gather);
@@ -163,14 +188,58 @@ void committer_note(struct committer *committer, struct entry *entry)
     gather(committer);
 }
 
-bool committer_erase(struct committer *committer, struct entry *entry)
+void committer_install(struct committer *committer, struct entry *entry, struct model *model)
+{
+    model_free(entry->model);
+    entry->model = model;
+    ledger_abandon_journal(&entry->ledger);
+    entry->ledger.snapshot_time = clock_date_ms();
+    committer_note(committer, entry);
+}
+
+static struct change *enlist(struct committer *committer, struct entry *entry,
+                             struct change *change)
+{
+    change->kept_from = change->keep_from = entry->ledger.first_serial;
+    DL_APPEND(committer->open, change);
+    gather(committer);
+    return change;
+}
+
+struct change *committer_amend(struct committer *committer, struct entry *entry)
 {
     struct change *change = change_new(entry->name);
+    return change ? enlist(committer, entry, change) : NULL;
+}
+
+/* It gets a checkpoint, so that it restores to the bit on any build, and keeps the spare too. */
+struct change *committer_snapshot(struct committer *committer, struct entry *entry)
+{
+    struct change *change = change_new(entry->name);
+    if (!change || !seal(committer, entry, true)) {
+        changes_free(change);
+        return NULL;
+    }
+    change->snapshot = ledger_place(&entry->ledger);
+    change->snapshot.first = entry->ledger.first_serial;
+    return enlist(committer, entry, change);
+}
+
+void committer_send(struct committer *committer, struct errand *errand)
+{
+    DL_APPEND(committer->followers, errand);
+    if (committer->failing)
+        send_followers(committer);
+    else
+        committer_await(committer);
+}
+
+bool committer_erase(struct committer *committer, struct entry *entry)
+{
+    struct change *change = committer_amend(committer, entry);
     if (!change)
         return false;
-    change->keep_from = INT64_MAX;
-    DL_APPEND(committer->open, change);
+    change->erases = true;
     unlist(committer, entry);
-    gather(committer);
     return true;
 }

@@ -6,17 +6,21 @@
 #pragma once
 
 #include "daemon/models/registry.h"
-#include "daemon/store/writer.h"
+#include "daemon/policy.h"
+#include "daemon/store/clerk.h"
 
 struct committer {
-    struct writer writer; /* first, so that its callback can find the rest */
+    struct clerk clerk;
     struct registry *registry;
+    const struct policy *policy;
     void (*on_durable)(void *listener, uint64_t commit);
     void *listener;
 
     struct entry *changed;
     struct change *open, *syncing;
-    uint64_t started; /* how many commits */
+    struct errand commit;     /* of `syncing` */
+    struct errand *followers; /* they go right behind the next commit */
+    uint64_t started;         /* how many commits */
     bool due, busy, failing, stopping;
     bool loop_is_busy;    /* it will come round again at once; its owner keeps this up to date */
     uint64_t last_commit; /* when it started, in nanoseconds */
@@ -26,8 +30,9 @@ struct committer {
     uv_timer_t gather, retry;
 };
 
+/* Set `registry` and `policy` first. */
 bool committer_start(struct committer *committer, uv_loop_t *loop, struct database *database,
-                     struct registry *registry, struct error *error);
+                     struct error *error);
 
 /* Checkpoints every model, then lets the loop end. Afterwards `failing` says how that went. */
 void committer_stop(struct committer *committer);
@@ -36,6 +41,18 @@ bool committer_check(const struct committer *committer, struct error *error);
 
 /* The entry's ledger has something new. */
 void committer_note(struct committer *committer, struct entry *entry);
+
+/* Gives the entry a new model, and frees its old one. */
+void committer_install(struct committer *committer, struct entry *entry, struct model *model);
+
+/* An empty change to the entry's records, already in the next commit. NULL if memory ran out. */
+struct change *committer_amend(struct committer *committer, struct entry *entry);
+
+/* The same, with a snapshot of the model as it is now, which the caller names. */
+struct change *committer_snapshot(struct committer *committer, struct entry *entry);
+
+/* Runs an errand once the changes so far are stored, or have failed to be. */
+void committer_send(struct committer *committer, struct errand *errand);
 
 /* Erases what is stored for an entry that is about to be removed. False if memory ran out. */
 bool committer_erase(struct committer *committer, struct entry *entry);

@@ -1,6 +1,8 @@
 #include "daemon/models/ledger.h"
 
 #include "daemon/learn/checkpoint.h"
+#include "daemon/learn/measure.h"
+#include "proto/clock.h"
 #include "proto/pack.h"
 
 enum {
@@ -12,13 +14,14 @@ enum {
 void ledger_abandon_journal(struct ledger *ledger)
 {
     ledger->gap = true;
-    buffer_free(&ledger->snapshot);
+    buffer_free(&ledger->bridge);
     buffer_free(&ledger->journal);
 }
 
-void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params,
-                   uint64_t effort)
+void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
+                   int64_t time, struct text params, uint64_t effort)
 {
+    ledger->seen = model->state.seen;
     if (ledger->gap)
         return;
     size_t before = ledger->journal.size;
@@ -47,6 +50,7 @@ static bool take_checkpoint(struct ledger *ledger, struct model *model, struct b
         buffer_free(out);
         return false;
     }
+    ledger->seen = model->state.seen;
     ledger->checkpoint_size = out->size;
     ledger->journal_size = ledger->replay_effort = 0;
     return true;
@@ -54,7 +58,7 @@ static bool take_checkpoint(struct ledger *ledger, struct model *model, struct b
 
 static bool close_gap(struct ledger *ledger, struct model *model)
 {
-    ledger->gap = ledger->gap && !take_checkpoint(ledger, model, &ledger->snapshot);
+    ledger->gap = ledger->gap && !take_checkpoint(ledger, model, &ledger->bridge);
     return !ledger->gap;
 }
 
@@ -87,21 +91,40 @@ struct change *ledger_seal(struct ledger *ledger, const char *name, struct model
         changes_free(change);
         return NULL;
     }
-    if (ledger->snapshot.size > 0) {
-        change->keep_from = add_record(ledger, change, RECORD_CHECKPOINT, 2, &ledger->snapshot);
-        ledger->checkpoint_serial = change->keep_from + 1;
+    change->kept_from = ledger->first_serial;
+    if (ledger->bridge.size > 0) {
+        ledger->next_serial++; /* no journal leads here from what a snapshot may keep */
+        ledger->first_serial = add_record(ledger, change, RECORD_CHECKPOINT, 2, &ledger->bridge);
+        ledger->checkpoint_serial = ledger->first_serial + 1;
     }
     if (ledger->journal.size > 0)
         add_record(ledger, change, RECORD_JOURNAL, 1, &ledger->journal);
     if (checkpoint.size > 0) {
-        change->keep_from = ledger->checkpoint_serial;
+        ledger->first_serial = ledger->checkpoint_serial;
         ledger->checkpoint_serial = add_record(ledger, change, RECORD_CHECKPOINT, 1, &checkpoint);
     }
+    change->keep_from = ledger->first_serial;
+    if (change->count > 0)
+        ledger_take_stock(ledger, model);
     return change;
+}
+
+void ledger_take_stock(struct ledger *ledger, const struct model *model)
+{
+    struct tally recent = score_recent(&model->score);
+    ledger->standing = (struct standing){clock_date_ms(), ledger->seen,
+                                         model_measure(model, &recent, CONTESTANT_MODEL, 0)};
+}
+
+struct snapshot ledger_place(const struct ledger *ledger)
+{
+    return (struct snapshot){.first = ledger->checkpoint_serial,
+                             .last = ledger->next_serial - 1,
+                             .standing = ledger->standing};
 }
 
 void ledger_free(struct ledger *ledger)
 {
-    buffer_free(&ledger->snapshot);
+    buffer_free(&ledger->bridge);
     buffer_free(&ledger->journal);
 }

@@ -6,26 +6,31 @@
 #pragma once
 
 #include "daemon/learn/model.h"
-#include "daemon/store/database.h"
+#include "daemon/store/change.h"
 
 struct ledger {
     /* Not yet committed. */
-    bool gap;               /* some changes are in no journal, so a checkpoint must be taken */
-    struct buffer snapshot; /* a checkpoint that closed a gap */
-    struct buffer journal;  /* the calls after it, or after the last commit */
+    bool gap;              /* some changes are in no journal, so a checkpoint must be taken */
+    struct buffer bridge;  /* a checkpoint that closed a gap */
+    struct buffer journal; /* the calls after it, or after the last commit */
+    uint64_t seen;         /* after those calls; the model may be in the midst of the next */
 
     /* Committed, or on its way. */
-    int64_t next_serial, checkpoint_serial;
+    int64_t first_serial, checkpoint_serial, next_serial;
     size_t checkpoint_size;
+    struct standing standing;
 
     /* Since the latest checkpoint. */
     size_t journal_size;
     uint64_t replay_effort;
+
+    /* Of the latest automatic snapshot. */
+    int64_t snapshot_number, snapshot_time;
 };
 
 /* Notes a call that has been applied whole. `effort` is its cost in nanoseconds. */
-void ledger_record(struct ledger *ledger, struct text method, int64_t time, struct text params,
-                   uint64_t effort);
+void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
+                   int64_t time, struct text params, uint64_t effort);
 
 /* Notes a change that no replay could repeat. */
 void ledger_abandon_journal(struct ledger *ledger);
@@ -37,5 +42,11 @@ bool ledger_settle(struct ledger *ledger, struct model *model);
 /* Hands over all that is not yet committed. If memory runs out, it gives NULL and loses nothing. */
 struct change *ledger_seal(struct ledger *ledger, const char *name, struct model *model,
                            bool force_checkpoint);
+
+/* Notes that what is on disk leads to the model, as far as `seen`. */
+void ledger_take_stock(struct ledger *ledger, const struct model *model);
+
+/* The place that the commits so far lead to, without a name. */
+struct snapshot ledger_place(const struct ledger *ledger);
 
 void ledger_free(struct ledger *ledger);

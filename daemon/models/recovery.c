@@ -1,90 +1,90 @@
 #include "daemon/models/recovery.h"
 
 #include "daemon/learn/checkpoint.h"
-#include "daemon/log.h"
+#include "daemon/models/versions.h"
 
-struct recovery {
-    struct committer *committer;
-    replay_function *replay;
-    void *context;
-};
-
-static bool rebuild(const struct recovery *recovery, struct entry *entry,
-                    const struct history *history, struct error *error)
+static const struct record *find_start(const struct history *history, struct error *error)
 {
-    const struct record *records = history->records;
-    size_t start = history->count;
-    while (start-- > 0 && !(records[start].intact && records[start].kind == RECORD_CHECKPOINT))
-        ;
-    if (start >= history->count)
-        return FAIL(error, ERROR_DAMAGED_MODEL, "every checkpoint fails its checksum");
-    entry->model = checkpoint_load(buffer_text(&records[start].data), error);
-    if (!entry->model)
-        return false;
-
-    struct ledger *ledger = &entry->ledger;
-    ledger->checkpoint_serial = records[start].serial;
-    ledger->checkpoint_size = records[start].data.size;
-    ledger->next_serial = records[start].serial + 1;
-    for (const struct record *record = records + start + 1; record < records + history->count;
-         record++) {
-        if (record->serial != ledger->next_serial++)
-            return FAIL(error, ERROR_DAMAGED_MODEL, "a record is missing from the journal");
-        if (record->kind == RECORD_CHECKPOINT) /* a damaged one, which the journal leads past */
-            continue;
-        if (!record->intact)
-            return FAIL(error, ERROR_DAMAGED_MODEL, "a journal record fails its checksum");
-        if (!recovery->replay(recovery->context, entry, buffer_text(&record->data),
-                              &ledger->replay_effort, error))
-            return false;
-        ledger->journal_size += record->data.size;
-    }
-    return true;
-}
-
-static void mend(const struct recovery *recovery, struct entry *entry,
-                 const struct history *history)
-{
+    const char *lack = "a record is missing from the journal";
     for (size_t i = 0; i < history->count; i++) {
-        if (history->records[i].intact)
-            continue;
-        log_line(LOG_WARNING,
-                 "model %s: a stored record was damaged; the model is whole, and is saved afresh",
-                 QUOTE(text_of(entry->name)));
-        ledger_abandon_journal(&entry->ledger);
-        committer_note(recovery->committer, entry);
-        return;
+        const struct record *record = &history->records[i];
+        if (record->kind == RECORD_CHECKPOINT && record->intact)
+            return record;
+        if (record->kind == RECORD_CHECKPOINT)
+            lack = "every checkpoint fails its checksum";
     }
+    error_set(error, ERROR_DAMAGED_MODEL, "%s", lack);
+    return NULL;
 }
 
-/* Fails only for want of memory, which is no reason to call a model damaged. */
-static bool load(const struct recovery *recovery, const char *name, struct error *error)
+static bool replay(const struct recovery *recovery, const struct record *record,
+                   struct model *model, struct ledger *ledger, struct error *error)
 {
-    struct entry *entry = registry_add(recovery->committer->registry, text_of(name), NULL);
-    if (!entry)
-        return FAIL_MEMORY(error);
+    if (record->kind == RECORD_CHECKPOINT) /* a damaged one, which the journal leads past */
+        return true;
+    if (!record->intact)
+        return FAIL(error, ERROR_DAMAGED_MODEL, "a journal record fails its checksum");
+    ledger->journal_size += record->data.size;
+    return recovery->replay(model, recovery->work, buffer_text(&record->data),
+                            &ledger->replay_effort, error);
+}
+
+static struct model *rebuild(const struct recovery *recovery, const struct history *history,
+                             struct ledger *ledger, struct error *error)
+{
+    const struct record *record = find_start(history, error);
+    struct model *model = record ? checkpoint_load(buffer_text(&record->data), error) : NULL;
+    if (!model)
+        return NULL;
+    ledger->checkpoint_serial = record->serial;
+    ledger->checkpoint_size = record->data.size;
+    while (record > history->records) {
+        if (!replay(recovery, --record, model, ledger, error)) {
+            model_free(model);
+            return NULL;
+        }
+    }
+    ledger->first_serial = history->records[history->count - 1].serial;
+    for (size_t i = 0; i < history->count; i++)
+        ledger->gap |= !history->records[i].intact;
+    return model;
+}
+
+static struct model *load_up_to(const struct recovery *recovery, const char *name, int64_t last,
+                                struct ledger *ledger, struct error *error)
+{
     struct history history;
-    bool whole = database_read(recovery->committer->writer.database, name, &history, error) &&
-                 rebuild(recovery, entry, &history, error);
-    if (whole) {
-        mend(recovery, entry, &history);
-    } else {
-        log_line(LOG_ERROR, "model %s cannot be loaded: %s", QUOTE(text_of(name)), error->message);
-        model_free(entry->model);
-        entry->model = NULL;
-    }
+    struct model *model = records_read(recovery->database, name, last, &history, error)
+                              ? rebuild(recovery, &history, ledger, error)
+                              : NULL;
     history_free(&history);
-    return whole || error->code != ERROR_OUT_OF_MEMORY;
+    return model;
 }
 
-bool recovery_load(struct committer *committer, replay_function *replay, void *context,
-                   struct error *error)
+struct model *recovery_load(const struct recovery *recovery, const char *name,
+                            struct ledger *ledger, struct error *error)
 {
-    struct recovery recovery = {committer, replay, context};
-    struct buffer names = {0};
-    bool good = database_names(committer->writer.database, &names, error);
-    for (size_t at = 0; good && at < names.size; at += strlen(names.bytes + at) + 1)
-        good = load(&recovery, names.bytes + at, error);
-    buffer_free(&names);
-    return good;
+    struct snapshots stored = {0};
+    struct model *model = NULL;
+    if (records_next_serial(recovery->database, name, &ledger->next_serial, error) &&
+        snapshots_read(recovery->database, name, &stored, error))
+        model = load_up_to(recovery, name, ledger->next_serial - 1, ledger, error);
+    versions_resume(ledger, &stored);
+    snapshots_free(&stored);
+    if (model) {
+        ledger->seen = model->state.seen;
+        ledger_take_stock(ledger, model);
+    }
+    return model;
+}
+
+struct model *recovery_load_snapshot(const struct recovery *recovery, const char *name,
+                                     const struct snapshot *snapshot, struct error *error)
+{
+    struct model *model = load_up_to(recovery, name, snapshot->last, &(struct ledger){0}, error);
+    if (!model || model->state.seen == snapshot->standing.seen)
+        return model;
+    model_free(model);
+    error_set(error, ERROR_DAMAGED_MODEL, "its records lead to another count of samples");
+    return NULL;
 }

@@ -1,13 +1,23 @@
-/* Rebuilds the stored models at start-up: the latest sound checkpoint, then the journal after it.
- * A model that cannot be rebuilt whole keeps its name and its records, and answers with an error.
- */
+/* Rebuilds a model from its records: the latest sound checkpoint, then the journal after it. */
 #pragma once
 
-#include "daemon/models/committer.h"
+#include "daemon/models/ledger.h"
 
 /* Applies a journal record's calls again, and adds their cost to `effort`. */
-typedef bool replay_function(void *context, struct entry *entry, struct text journal,
+typedef bool replay_function(struct model *model, struct workspace *work, struct text journal,
                              uint64_t *effort, struct error *error);
 
-bool recovery_load(struct committer *committer, replay_function *replay, void *context,
-                   struct error *error);
+/* For one thread at a time. */
+struct recovery {
+    struct database *database;
+    replay_function *replay;
+    struct workspace *work;
+};
+
+/* The model as it last stood, and its ledger. If a record was damaged and could be done without,
+ * the ledger has a gap, so that the model is saved afresh. */
+struct model *recovery_load(const struct recovery *recovery, const char *name,
+                            struct ledger *ledger, struct error *error);
+
+struct model *recovery_load_snapshot(const struct recovery *recovery, const char *name,
+                                     const struct snapshot *snapshot, struct error *error);

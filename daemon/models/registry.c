@@ -1,13 +1,19 @@
 #include "daemon/models/registry.h"
 
+bool registry_check_text(struct text name, const char *owner, size_t most, struct error *error)
+{
+    if (name.size == 0 || name.size > most)
+        return FAIL(error, name.size ? ERROR_LIMIT_EXCEEDED : ERROR_BAD_REQUEST,
+                    "%s's name is 1 to %zu bytes long", owner, most);
+    return text_is_printable(name) ||
+           FAIL(error, ERROR_BAD_REQUEST, "the name %s must be UTF-8 without control characters",
+                QUOTE(name));
+}
+
 bool registry_check_name(struct text name, struct error *error)
 {
-    if (name.size == 0 || name.size > LIMIT_MODEL_NAME_BYTES)
-        return FAIL(error, name.size ? ERROR_LIMIT_EXCEEDED : ERROR_BAD_REQUEST,
-                    "a model's name is 1 to %d bytes long", LIMIT_MODEL_NAME_BYTES);
-    if (!text_is_printable(name))
-        return FAIL(error, ERROR_BAD_REQUEST,
-                    "the name %s must be UTF-8 without control characters", QUOTE(name));
+    if (!registry_check_text(name, "a model", LIMIT_MODEL_NAME_BYTES, error))
+        return false;
     if (name.bytes[name.size - 1] == '*')
         return FAIL(error, ERROR_BAD_REQUEST, "the name %s ends in *, which is reserved",
                     QUOTE(name));
@@ -21,17 +27,15 @@ struct entry *registry_find(const struct registry *registry, struct text name)
     return entry;
 }
 
-struct entry *registry_add(struct registry *registry, struct text name, struct model *model)
+struct entry *registry_add(struct registry *registry, struct text name)
 {
     struct entry *entry = heap_zeroed(sizeof *entry + name.size + 1);
     if (entry) {
-        entry->model = model;
         memcpy(entry->name, name.bytes, name.size);
         HASH_ADD_KEYPTR(hh, registry->entries, entry->name, (unsigned)name.size, entry);
         if (entry->hh.tbl)
             return entry;
     }
-    model_free(model);
     heap_free(entry);
     return NULL;
 }

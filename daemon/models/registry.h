@@ -18,11 +18,14 @@ struct registry {
     struct entry *entries;
 };
 
+/* What any name must be. `owner` is such as "a model". */
+bool registry_check_text(struct text name, const char *owner, size_t most, struct error *error);
+
 bool registry_check_name(struct text name, struct error *error);
 struct entry *registry_find(const struct registry *registry, struct text name);
 
-/* The entry owns `model` from here on. NULL if memory ran out, and then the model is freed. */
-struct entry *registry_add(struct registry *registry, struct text name, struct model *model);
+/* It has no model yet. NULL if memory ran out. */
+struct entry *registry_add(struct registry *registry, struct text name);
 
 void registry_remove(struct registry *registry, struct entry *entry);
 void registry_sort(struct registry *registry);

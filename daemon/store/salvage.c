@@ -1,6 +1,6 @@
 #include "daemon/store/salvage.h"
 
-#include "daemon/store/database.h"
+#include "daemon/store/records.h"
 
 enum statement { KEYS, HEAD, DATA, INSERT, STATEMENTS };
 
@@ -85,10 +85,38 @@ static int copy_listed(sqlite3 *from, sqlite3 *to, const char *keys)
 }
 
 /* The index and the table each list every record. One list must be whole, or a loss is unseen. */
-int salvage_records(sqlite3 *from, sqlite3 *to)
+static int copy_records(sqlite3 *from, sqlite3 *to)
 {
     int result = copy_listed(from, to, "SELECT model, serial, rowid FROM records ORDER BY 1, 2");
     if (is_damage(result))
         result = copy_listed(from, to, "SELECT model, serial, rowid FROM records NOT INDEXED");
     return result;
+}
+
+/* Those behind a damaged page are lost. */
+static int copy_snapshots(sqlite3 *from, sqlite3 *to)
+{
+    sqlite3_stmt *query = NULL, *insert = NULL;
+    int result = sqlite3_prepare_v2(from, "SELECT * FROM snapshots", -1, &query, NULL);
+    if (result == SQLITE_OK)
+        result = sqlite3_prepare_v2(
+            to, "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?)", -1, &insert, NULL);
+    while (result == SQLITE_OK && (result = sqlite3_step(query)) == SQLITE_ROW &&
+           (result = pass_on(query, insert, 1, sqlite3_column_count(query))) == SQLITE_OK) {
+        sqlite3_step(insert);
+        result = sqlite3_reset(insert);
+    }
+    sqlite3_finalize(query);
+    sqlite3_finalize(insert);
+    return result == SQLITE_DONE || result == SQLITE_CORRUPT ? SQLITE_OK : result;
+}
+
+int salvage_all(sqlite3 *from, sqlite3 *to)
+{
+    int result = copy_records(from, to);
+    if (result == SQLITE_OK)
+        result = sqlite3_exec(to, "BEGIN", NULL, NULL, NULL);
+    if (result == SQLITE_OK)
+        result = copy_snapshots(from, to);
+    return result == SQLITE_OK ? sqlite3_exec(to, "COMMIT", NULL, NULL, NULL) : result;
 }

@@ -7,6 +7,6 @@
 
 bool salvage_needed(sqlite3 *sqlite);
 
-/* Copies every record into an empty database. One that cannot be read keeps its place, without
+/* Copies everything into an empty database. A record that cannot be read keeps its place, without
  * its data, so that it fails its checksum. Gives an SQLite result code. */
-int salvage_records(sqlite3 *from, sqlite3 *to);
+int salvage_all(sqlite3 *from, sqlite3 *to);

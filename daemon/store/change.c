@@ -1,0 +1,49 @@
+#include "daemon/store/change.h"
+
+#include "daemon/store/sql.h"
+
+struct change *change_new(const char *model)
+{
+    struct change *change = heap_zeroed(sizeof *change + strlen(model) + 1);
+    if (change)
+        memcpy(change->model, model, strlen(model) + 1);
+    return change;
+}
+
+void changes_free(struct change *changes)
+{
+    for (struct change *next; changes; changes = next) {
+        next = changes->next;
+        for (size_t i = 0; i < changes->count; i++)
+            buffer_free(&changes->records[i].data);
+        heap_free(changes);
+    }
+}
+
+static bool apply(struct database *database, const struct change *change, struct error *error)
+{
+    const char *model = change->model;
+    bool good =
+        (!change->erases || (snapshots_forget_all(database, model, error) &&
+                             records_trim(database, model, INT64_MIN, INT64_MAX, error))) &&
+        (!change->snapshot.name[0] || snapshots_add(database, model, &change->snapshot, error)) &&
+        (!change->forgotten[0] ||
+         snapshots_forget(database, model, change->forgotten, change->keep_from, error)) &&
+        records_trim(database, model, change->kept_from, change->keep_from, error);
+    for (size_t i = 0; i < change->count && good; i++)
+        good = records_add(database, model, &change->records[i], error);
+    return good;
+}
+
+bool changes_commit(struct database *database, const struct change *changes, struct error *error)
+{
+    bool good = sql_run(database->statements[SQL_BEGIN], error);
+    for (const struct change *change = changes; change && good; change = change->next)
+        good = apply(database, change, error);
+    good = good && sql_run(database->statements[SQL_COMMIT], error);
+    /* After a full disk SQLite may have rolled back already. This takes no memory, and must not
+     * fail, or no later commit could begin. */
+    if (!sqlite3_get_autocommit(database->sqlite))
+        sql_run(database->statements[SQL_ROLLBACK], &(struct error){0});
+    return good;
+}

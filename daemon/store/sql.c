@@ -1,0 +1,100 @@
+#include "daemon/store/sql.h"
+
+#include <string.h>
+
+const char sql_schema[] = "CREATE TABLE records ("
+                          "    model TEXT NOT NULL,"
+                          "    serial INTEGER NOT NULL,"
+                          "    kind INTEGER NOT NULL,"
+                          "    checksum INTEGER NOT NULL,"
+                          "    data BLOB NOT NULL,"
+                          "    UNIQUE (model, serial));"
+                          "CREATE TABLE snapshots ("
+                          "    model TEXT NOT NULL,"
+                          "    name TEXT NOT NULL,"
+                          "    first INTEGER NOT NULL,"
+                          "    last INTEGER NOT NULL,"
+                          "    time INTEGER NOT NULL,"
+                          "    seen INTEGER NOT NULL,"
+                          "    recent REAL,"
+                          "    PRIMARY KEY (model, name)) WITHOUT ROWID;";
+
+static const char *const texts[STATEMENTS] = {
+    [SQL_BEGIN] = "BEGIN IMMEDIATE",
+    [SQL_COMMIT] = "COMMIT",
+    [SQL_ROLLBACK] = "ROLLBACK",
+    [SQL_NAMES] = "SELECT DISTINCT model FROM records",
+    [SQL_ADD_RECORD] = "INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3, ?4, ?5)",
+    [SQL_READ_RECORDS] = "SELECT serial, kind, checksum, data FROM records"
+                         " WHERE model = ?1 AND serial <= ?2 ORDER BY serial DESC",
+    [SQL_NEXT_SERIAL] = "SELECT max(serial) + 1 FROM records WHERE model = ?1",
+    [SQL_TRIM_RECORDS] =
+        "DELETE FROM records WHERE model = ?1 AND serial >= ?2 AND serial < ?3 AND NOT EXISTS"
+        " (SELECT 1 FROM snapshots WHERE model = ?1 AND serial BETWEEN first AND last)",
+    [SQL_ADD_SNAPSHOT] = "INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [SQL_READ_SNAPSHOTS] = "SELECT name, first, last, time, seen, recent FROM snapshots"
+                           " WHERE model = ?1 ORDER BY last, time",
+    [SQL_FORGET_SNAPSHOT] =
+        "DELETE FROM snapshots WHERE model = ?1 AND name = ?2 RETURNING first, last",
+    [SQL_FORGET_SNAPSHOTS] = "DELETE FROM snapshots WHERE model = ?1",
+};
+
+bool sql_prepare_all(struct database *database, struct error *error)
+{
+    for (size_t i = 0; i < STATEMENTS; i++)
+        if (sqlite3_prepare_v2(database->sqlite, texts[i], -1, &database->statements[i], NULL) !=
+            SQLITE_OK)
+            return sql_fail(database->sqlite, error);
+    return true;
+}
+
+sqlite3_stmt *sql_for_model(struct database *database, enum statement which, const char *model)
+{
+    sqlite3_bind_text(database->statements[which], 1, model, -1, SQLITE_STATIC);
+    return database->statements[which];
+}
+
+bool sql_run(sqlite3_stmt *statement, struct error *error)
+{
+    return sql_conclude(statement, sqlite3_step(statement), error);
+}
+
+bool sql_conclude(sqlite3_stmt *statement, int result, struct error *error)
+{
+    sqlite3 *sqlite = sqlite3_db_handle(statement);
+    /* A column that lacked memory reads as NULL, and only the error code tells. */
+    bool good =
+        (result == SQLITE_DONE || result == SQLITE_ROW) && sqlite3_errcode(sqlite) != SQLITE_NOMEM;
+    if (!good)
+        sql_fail(sqlite, error);
+    return sqlite3_reset(statement) == SQLITE_OK ? good : good && sql_fail(sqlite, error);
+}
+
+bool sql_execute(sqlite3 *sqlite, const char *sql, struct error *error)
+{
+    return sqlite3_exec(sqlite, sql, NULL, NULL, NULL) == SQLITE_OK || sql_fail(sqlite, error);
+}
+
+/* SQLite says "disk I/O error" of a quota and of a dead disk alike. Gives 0 if that is all. */
+static int system_cause(sqlite3 *sqlite)
+{
+    int code = sqlite3_errcode(sqlite), cause = 0;
+    if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
+        return 0;
+    sqlite3_file *log = NULL; /* it alone remembers why a COMMIT failed */
+    sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? cause : sqlite3_system_errno(sqlite);
+}
+
+bool sql_fail(sqlite3 *sqlite, struct error *error)
+{
+    int cause = system_cause(sqlite);
+    if (sqlite3_errcode(sqlite) == SQLITE_NOMEM)
+        return FAIL_MEMORY(error);
+    if (cause)
+        return FAIL(error, ERROR_STORAGE_FAILED, "%s (%s)", sqlite3_errmsg(sqlite),
+                    strerror(cause));
+    return FAIL(error, ERROR_STORAGE_FAILED, "%s", sqlite3_errmsg(sqlite));
+}

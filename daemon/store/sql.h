@@ -1,0 +1,46 @@
+/* For the store's own files: the schema, the statements, and how to run one. */
+#pragma once
+
+#include "daemon/store/database.h"
+
+#include <sqlite3.h>
+
+enum statement {
+    SQL_BEGIN,
+    SQL_COMMIT,
+    SQL_ROLLBACK,
+    SQL_NAMES,
+    SQL_ADD_RECORD,
+    SQL_READ_RECORDS,
+    SQL_NEXT_SERIAL,
+    SQL_TRIM_RECORDS,
+    SQL_ADD_SNAPSHOT,
+    SQL_READ_SNAPSHOTS,
+    SQL_FORGET_SNAPSHOT,
+    SQL_FORGET_SNAPSHOTS,
+    STATEMENTS,
+};
+
+struct database {
+    sqlite3 *sqlite;
+    sqlite3_stmt *statements[STATEMENTS];
+    char path[];
+};
+
+extern const char sql_schema[];
+
+bool sql_prepare_all(struct database *database, struct error *error);
+
+/* The statement, with `model` as its first parameter. */
+sqlite3_stmt *sql_for_model(struct database *database, enum statement which, const char *model);
+
+/* Runs a statement that gives no rows. */
+bool sql_run(sqlite3_stmt *statement, struct error *error);
+
+/* Resets a statement whose last step gave `result`, and says whether that was no error. */
+bool sql_conclude(sqlite3_stmt *statement, int result, struct error *error);
+
+bool sql_execute(sqlite3 *sqlite, const char *sql, struct error *error);
+
+/* Reports the connection's latest error, and is false. */
+bool sql_fail(sqlite3 *sqlite, struct error *error);
