@@ -1,9 +1,12 @@
+#include "daemon/access/exposure.h"
 #include "daemon/log.h"
 #include "daemon/net/listener.h"
-#include "daemon/settings.h"
+#include "daemon/settings/flags.h"
+#include "daemon/settings/token_file.h"
 
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 
 static void on_stop_signal(uv_signal_t *signal, int number)
 {
@@ -11,12 +14,26 @@ static void on_stop_signal(uv_signal_t *signal, int number)
     server_stop(signal->data);
 }
 
+static void warn_of_plain_tokens(const struct settings *settings)
+{
+    for (size_t i = 0; i < settings->listen.count && !settings->policy.tls; i++) {
+        if (!exposure_is_local(&settings->listen.each[i].addresses)) {
+            log_line(LOG_WARNING,
+                     "tokens and samples sent to %s can be read on the network; set "
+                     "tls_certificate and tls_key",
+                     settings->listen.each[i].name);
+            return;
+        }
+    }
+}
+
 static bool listen_on_all(struct server *server, const struct settings *settings,
                           struct error *error)
 {
-    for (size_t i = 0; i < settings->listen_count; i++) {
-        if (!listeners_open(server, settings->listen[i], error)) {
-            error_prefix(error, "cannot listen on %s", settings->listen[i]);
+    for (size_t i = 0; i < settings->listen.count; i++) {
+        const struct endpoint *endpoint = &settings->listen.each[i];
+        if (!listeners_open(server, &endpoint->addresses, error)) {
+            error_prefix(error, "cannot listen on %s", endpoint->name);
             return false;
         }
     }
@@ -62,19 +79,49 @@ static bool run(const struct settings *settings, struct error *error)
     return good;
 }
 
-int main(int argc, char **argv)
+static bool load_and_run(const struct invocation *invocation, struct error *error)
 {
     struct settings settings;
-    struct error error;
-    settings_read(&settings, argc, argv);
+    if (!settings_load(&settings, &invocation->sources, error))
+        return false;
+    warn_of_plain_tokens(&settings);
+    bool good = true;
+    if (invocation->action == ACTION_CHECK)
+        puts("The settings are good.");
+    else
+        good = run(&settings, error);
+    settings_free(&settings);
+    return good;
+}
+
+static bool act(const struct invocation *invocation, struct error *error)
+{
+    switch (invocation->action) {
+    case ACTION_HELP:
+        flags_print_help();
+        return true;
+    case ACTION_VERSION:
+        puts("learnd " LEARND_VERSION);
+        return true;
+    case ACTION_NEW_TOKEN:
+        return token_file_add(&invocation->order, error);
+    default:
+        return load_and_run(invocation, error);
+    }
+}
+
+int main(int argc, char **argv)
+{
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* Buffers come and go with each request; returning them to the kernel costs page faults. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 
-    bool good = run(&settings, &error);
-    if (!good)
-        log_line(LOG_ERROR, "%s", error.message);
-    return good ? 0 : 1;
+    struct invocation invocation;
+    struct error error;
+    if (flags_read(&invocation, argc, argv, &error) && act(&invocation, &error))
+        return 0;
+    log_line(LOG_ERROR, "%s", error.message);
+    return error.code == ERROR_BAD_OPTION ? 2 : 1;
 }

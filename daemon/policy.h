@@ -1,12 +1,17 @@
 /* What the operator allows. The settings fill it in, and every layer may read it. */
 #pragma once
 
+#include "daemon/access/networks.h"
+
+#include <openssl/types.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct policy {
-    struct token *tokens; /* if there are none, anyone may do anything */
-    size_t most_memory;   /* in bytes, as heap_used counts them */
+    struct token *tokens;    /* if there are none, anyone may do anything */
+    struct networks allowed; /* if there are none, any peer may connect */
+    SSL_CTX *tls;            /* for the TCP listeners, or NULL */
+    size_t most_memory;      /* in bytes, as heap_used counts them */
     size_t most_models, most_connections;
     int64_t snapshot_interval_ms; /* 0 for no automatic snapshots */
 };

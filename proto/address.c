@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 
+#include <net/if.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,13 +56,34 @@ static bool resolve_host(struct text host, const char *port, struct addresses *f
     return true;
 }
 
+bool address_is_path(const char *text)
+{
+    /* A bare port must not become a file's name. */
+    return !is_number(text) && (!strchr(text, ':') || strchr(text, '/'));
+}
+
 bool address_resolve(const char *text, struct addresses *found, struct error *error)
 {
     const char *colon = strrchr(text, ':');
     found->count = 0;
-    if (is_number(text)) /* a bare port, which must not become a file's name */
-        return resolve_host(text_of(""), text, found, error);
-    if (!colon || strchr(text, '/'))
+    if (address_is_path(text))
         return resolve_path(text, found, error);
+    if (!colon)
+        return resolve_host(text_of(""), text, found, error);
     return resolve_host((struct text){text, (size_t)(colon - text)}, colon + 1, found, error);
+}
+
+struct address_name address_name(const struct address *address)
+{
+    struct address_name name = {"an unknown address"};
+    const struct sockaddr_un *named = (const struct sockaddr_un *)&address->socket;
+    char host[INET6_ADDRSTRLEN + IF_NAMESIZE], port[sizeof "65535"];
+    if (address->socket.ss_family == AF_UNIX)
+        snprintf(name.string, sizeof name.string, "%.*s", (int)sizeof named->sun_path,
+                 named->sun_path);
+    else if (getnameinfo((const struct sockaddr *)&address->socket, address->size, host,
+                         sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) == 0)
+        snprintf(name.string, sizeof name.string, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
+                 port);
+    return name;
 }

@@ -17,4 +17,12 @@ struct addresses {
     size_t count;
 };
 
+bool address_is_path(const char *text);
 bool address_resolve(const char *text, struct addresses *found, struct error *error);
+
+struct address_name {
+    char string[112];
+};
+
+/* In the form above, with a numeric host. */
+struct address_name address_name(const struct address *address);

@@ -16,9 +16,9 @@ struct grant {
 
 struct token {
     struct token *next;
-    char *name;
+    char name[65], prefix[LIMIT_MODEL_NAME_BYTES + 1];
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    struct grant grant;
+    struct grant grant; /* its prefix points to the one above */
 };
 
 const char *right_name(enum right right);

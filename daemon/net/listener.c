@@ -2,7 +2,6 @@
 
 #include "daemon/log.h"
 #include "daemon/net/connection.h"
-#include "proto/address.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -57,6 +56,9 @@ static int bind_to(struct listener *listener, const struct address *address)
     remove_if_stale(address, named.sun_path);
     uv_pipe_init(listener->server->loop, &listener->socket.pipe, 0);
     int status = uv_pipe_bind(&listener->socket.pipe, named.sun_path);
+    /* Until it listens, no one can connect under the mode that the umask gave it. */
+    if (status == 0 && chmod(named.sun_path, 0660) != 0)
+        return uv_translate_sys_error(errno);
     /* libuv reports a missing folder as a lack of permission. */
     if (status == UV_EACCES && access(dirname(named.sun_path), F_OK) != 0)
         return uv_translate_sys_error(errno);
@@ -64,30 +66,19 @@ static int bind_to(struct listener *listener, const struct address *address)
 }
 
 /* Says which port it got, since port 0 asks for any. */
-static void announce(const struct listener *listener, const char *address)
+static void announce(const struct listener *listener, struct address address)
 {
-    struct sockaddr_storage bound;
-    int size = sizeof bound;
-    char host[NI_MAXHOST], port[NI_MAXSERV];
-    if (listener->socket.handle.type == UV_TCP &&
-        uv_tcp_getsockname(&listener->socket.tcp, (struct sockaddr *)&bound, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&bound, (socklen_t)size, host, sizeof host, port,
-                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) == 0)
-        log_line(LOG_INFO,
-                 bound.ss_family == AF_INET6 ? "listening on [%s]:%s" : "listening on %s:%s", host,
-                 port);
-    else
-        log_line(LOG_INFO, "listening on %s", address);
+    int size = (int)address.size;
+    if (listener->socket.handle.type == UV_TCP)
+        uv_tcp_getsockname(&listener->socket.tcp, (struct sockaddr *)&address.socket, &size);
+    log_line(LOG_INFO, "listening on %s", address_name(&address).string);
 }
 
-bool listeners_open(struct server *server, const char *address, struct error *error)
+bool listeners_open(struct server *server, const struct addresses *addresses, struct error *error)
 {
-    struct addresses addresses;
-    if (!address_resolve(address, &addresses, error))
-        return false;
     size_t opened = 0;
     int status = 0;
-    for (size_t i = 0; i < addresses.count; i++) {
+    for (size_t i = 0; i < addresses->count; i++) {
         struct listener *listener = heap_zeroed(sizeof *listener);
         if (!listener)
             return FAIL_MEMORY(error);
@@ -95,14 +86,14 @@ bool listeners_open(struct server *server, const char *address, struct error *er
         uv_timer_init(server->loop, &listener->retry);
         listener->retry.data = listener;
         LL_PREPEND(server->listeners, listener);
-        status = bind_to(listener, &addresses.each[i]);
+        status = bind_to(listener, &addresses->each[i]);
         if (status == 0)
             status = uv_listen(&listener->socket.stream, SOMAXCONN, on_connection);
         if (status == UV_EADDRNOTAVAIL || status == UV_EAFNOSUPPORT) /* ::1 without IPv6 */
             continue;
         if (status != 0)
             return FAIL(error, ERROR_BAD_ADDRESS, "%s", uv_strerror(status));
-        announce(listener, address);
+        announce(listener, addresses->each[i]);
         opened++;
     }
     return opened > 0 || FAIL(error, ERROR_BAD_ADDRESS, "%s", uv_strerror(status));

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "daemon/net/server.h"
+#include "proto/address.h"
 
-/* Listens on all that `address` stands for, and logs each. */
-bool listeners_open(struct server *server, const char *address, struct error *error);
+/* Listens on each of them, and logs it. */
+bool listeners_open(struct server *server, const struct addresses *addresses, struct error *error);
 void listeners_close(struct server *server);

@@ -7,9 +7,9 @@ import pytest
 from harness import Client, Daemon, run_daemon, until
 
 
-def failure(folder, listen="127.0.0.1:0"):
+def failure(folder, listen="127.0.0.1:0", status=1):
     ended = run_daemon("--state", folder, "--listen", listen)
-    assert ended.returncode == 1, ended.stderr
+    assert ended.returncode == status, ended.stderr
     return ended.stderr
 
 
@@ -21,7 +21,7 @@ def test_help_and_version(daemon):
 @pytest.mark.parametrize(
     "flags, cause",
     [
-        (["--stat3", "x"], "--stat3"),
+        (["--stat3", "x"], "'--stat3'; did you mean --state?"),
         (["--listen"], "requires an argument"),
         (["--state", ""], "empty"),
         (["--state", "x" * 5000], "too long"),
@@ -41,7 +41,7 @@ def test_a_bad_flag_exits_2_and_creates_nothing(tmp_path, flags, cause):
     [("STATE_DIRECTORY", ""), ("XDG_STATE_HOME", "learnd"), ("HOME", ".local/state/learnd")],
 )
 def test_the_default_state_folder_follows_the_environment(tmp_path, variable, folder):
-    run_daemon("--listen", "no port:", env={variable: tmp_path})
+    run_daemon("--listen", tmp_path / "absent/socket", env={variable: tmp_path})
     assert (tmp_path / folder / "learnd.db").exists()
 
 
@@ -67,12 +67,22 @@ def test_a_second_daemon_on_the_folder_is_refused(daemon, bystander):
         ("127.0.0.1:", "HOST:PORT"),
         ("127.0.0.1:65536", "65535"),
         ("{}/" + "s" * 200, "bytes long"),
-        ("{}/absent/socket", "no such file or directory"),
     ],
 )
 def test_a_bad_address_is_named(tmp_path, address, cause):
     address = address.format(tmp_path)
-    assert re.search(f"{re.escape(address)}: .*{cause}", failure(tmp_path, address))
+    assert re.search(f"{re.escape(address[:70])}.*: .*{cause}", failure(tmp_path, address, 2))
+
+
+def test_a_socket_in_a_missing_folder_is_named(tmp_path):
+    path = tmp_path / "absent/socket"
+    assert f"{path}: no such file or directory" in failure(tmp_path, path)
+
+
+@pytest.mark.parametrize("umask", [0, 0o077])
+def test_a_socket_is_for_its_owner_and_group_whatever_the_umask(tmp_path, umask):
+    with Daemon(tmp_path, listen=tmp_path / "socket", umask=umask):
+        assert stat.S_IMODE((tmp_path / "socket").stat().st_mode) == 0o660
 
 
 @pytest.mark.parametrize("listen", ["127.0.0.1:0", "{}/socket"])

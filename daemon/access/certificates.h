@@ -1,0 +1,18 @@
+/* The daemon's certificate and key, and the authority that vouches for its clients. */
+#pragma once
+
+#include "proto/errors.h"
+
+#include <limits.h>
+#include <openssl/ssl.h>
+
+/* Paths of PEM files; "" for none. */
+struct certificates {
+    char certificate[PATH_MAX], key[PATH_MAX], client_ca[PATH_MAX];
+};
+
+/* Leaves `*context` NULL if no file is named. Even after a failure, it is the caller's to free. */
+bool certificates_load(const struct certificates *files, SSL_CTX **context, struct error *error);
+
+/* Why OpenSSL's last call failed. This empties its queue of errors. */
+const char *openssl_reason(void);

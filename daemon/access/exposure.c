@@ -1,0 +1,35 @@
+#include "daemon/access/exposure.h"
+
+#include <openssl/ssl.h>
+
+bool exposure_is_local(const struct addresses *addresses)
+{
+    for (size_t i = 0; i < addresses->count; i++) {
+        const struct address *address = &addresses->each[i];
+        if (address->socket.ss_family != AF_UNIX && !network_is_loopback(address))
+            return false;
+    }
+    return true;
+}
+
+static bool demands_certificates(const SSL_CTX *tls)
+{
+    return tls && SSL_CTX_get_verify_mode(tls) & SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+}
+
+bool exposure_check(const struct policy *policy, const struct addresses *addresses,
+                    enum carriage carriage, struct error *error)
+{
+    if (exposure_is_local(addresses))
+        return true;
+    if (carriage == CARRIES_NO_TOKENS)
+        return demands_certificates(policy->tls) || policy->allowed.count > 0 ||
+               FAIL(error, ERROR_BAD_OPTION,
+                    "other machines could reach it, and its protocol carries no token; set "
+                    "tls_client_ca or allow");
+    return policy->tokens ||
+           FAIL(error, ERROR_BAD_OPTION,
+                "other machines could reach it, so it needs tokens. Make one with `learnd --tokens "
+                "learnd.tokens --new-token admin --rights admin`, then start with `--tokens "
+                "learnd.tokens`");
+}
