@@ -15,8 +15,11 @@
 
 enum { APPLICATION_ID = 0x6c726e64 }; /* "lrnd" */
 
-static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE;"
-                               "PRAGMA journal_mode = WAL;"
+/* Before the first read, this spares SQLite a shared-memory file, which a full disk would refuse.
+ */
+static const char alone[] = "PRAGMA locking_mode = EXCLUSIVE";
+
+static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA synchronous = FULL;"
                                "PRAGMA secure_delete = FAST;"
                                "PRAGMA journal_size_limit = 16777216;";
@@ -53,6 +56,15 @@ static bool create_tables(sqlite3 *sqlite, struct error *error)
            sql_execute(sqlite, stamp, error);
 }
 
+/* A daemon killed before its sync leaves a commit that we can read, and a power cut could still
+ * take. No reply may rest on that. */
+static bool sync_recovered(sqlite3 *sqlite, struct error *error)
+{
+    sqlite3_file *log = sql_log_file(sqlite);
+    return !log || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+           FAIL(error, ERROR_STORAGE_FAILED, "its log cannot be synced: %s", strerror(errno));
+}
+
 static bool set_up(struct database *database, const char *path, struct error *error)
 {
     memcpy(database->path, path, strlen(path));
@@ -65,9 +77,10 @@ static bool set_up(struct database *database, const char *path, struct error *er
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &database->sqlite, flags, NULL) != SQLITE_OK)
         return sql_fail(database->sqlite, error);
-    return check_format(database, &empty, error) &&
+    return sql_execute(database->sqlite, alone, error) && check_format(database, &empty, error) &&
            sql_execute(database->sqlite, settings, error) &&
-           (!empty || create_tables(database->sqlite, error)) && sql_prepare_all(database, error);
+           (empty ? create_tables : sync_recovered)(database->sqlite, error) &&
+           sql_prepare_all(database, error);
 }
 
 static struct database *open_file(const char *path, struct error *error)

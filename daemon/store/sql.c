@@ -75,15 +75,21 @@ bool sql_execute(sqlite3 *sqlite, const char *sql, struct error *error)
     return sqlite3_exec(sqlite, sql, NULL, NULL, NULL) == SQLITE_OK || sql_fail(sqlite, error);
 }
 
+sqlite3_file *sql_log_file(sqlite3 *sqlite)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    return log && log->pMethods ? log : NULL;
+}
+
 /* SQLite says "disk I/O error" of a quota and of a dead disk alike. Gives 0 if that is all. */
 static int system_cause(sqlite3 *sqlite)
 {
     int code = sqlite3_errcode(sqlite), cause = 0;
     if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
         return 0;
-    sqlite3_file *log = NULL; /* it alone remembers why a COMMIT failed */
-    sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
-    if (log && log->pMethods)
+    sqlite3_file *log = sql_log_file(sqlite); /* it alone remembers why a COMMIT failed */
+    if (log)
         log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
     return cause ? cause : sqlite3_system_errno(sqlite);
 }

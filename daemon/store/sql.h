@@ -42,5 +42,8 @@ bool sql_conclude(sqlite3_stmt *statement, int result, struct error *error);
 
 bool sql_execute(sqlite3 *sqlite, const char *sql, struct error *error);
 
+/* The write-ahead log, or NULL if none is open. */
+sqlite3_file *sql_log_file(sqlite3 *sqlite);
+
 /* Reports the connection's latest error, and is false. */
 bool sql_fail(sqlite3 *sqlite, struct error *error);

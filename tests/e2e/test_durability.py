@@ -251,6 +251,34 @@ def test_a_stop_on_a_failing_disk_acknowledges_nothing_and_exits_1(daemon, clien
     assert daemon.call("status", model="m")["seen"] == 0
 
 
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_it_starts_and_predicts_on_a_full_disk(daemon, ending):
+    def leave_no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+
+    daemon.call("create", model="m", task="regress")
+    daemon.call("learn", model="m", **SAMPLE)
+    getattr(daemon, ending)()
+    daemon.popen["preexec_fn"] = leave_no_room
+    daemon.start()
+    with daemon.connect() as client:
+        assert client.call("predict", model="m", x={"a": 1})["seen"] == 1
+        assert client.call("export", model="m")["data"]
+        assert client.refusal("backup").code == "storage_failed"
+    daemon.kill()
+
+
+def test_a_restore_that_a_failing_disk_overtakes_is_refused_and_holds_up_nothing(daemon, client):
+    client.call("create", model="m", task="regress")
+    client.call("snapshot", model="m", snapshot="s")
+    with failing_disk(daemon):
+        client.socket.sendall(notification("learn", model="m", **SAMPLE))
+        assert client.refusal("restore", model="m", snapshot="s").code == "storage_failed"
+        assert client.call("predict", model="m", rows=[{"a": 1}])["seen"] == 1
+        assert len(client.call("snapshots", model="m")["snapshots"]) == 1
+    until(lambda: "commits succeed again" in daemon.log())
+
+
 PROBES = [[1, 2, 3, 4, 5]]
 SPOIL_DATA = "UPDATE records SET data = zeroblob(length(data))"
 SPOIL_KIND = "UPDATE records SET kind = 1 - kind"

@@ -1,11 +1,13 @@
 """The limits in docs/protocol.md, from both sides."""
 
 import math
+import re
+import resource
 
 import msgpack
 import numpy as np
 import pytest
-from harness import floats, notification, request
+from harness import SANITIZED, Daemon, floats, notification, request
 
 LINEAR = dict(task="regress", rule="kaczmarz")
 
@@ -148,3 +150,45 @@ def test_probabilities_in_a_reply(client):
     assert len(client.call("predict", model="m", rows=[[1]] * 1000)["y"]) == 1000
     error = client.refusal("predict", model="m", rows=[[1]] * 1024)
     assert error.code == "limit_exceeded" and "64 MiB" in error.message
+
+
+def test_models(tmp_path):
+    with Daemon(tmp_path, "--max-models", "2") as daemon, daemon.connect() as client:
+        for model in "abb":
+            client.call("create", model=model, **LINEAR)
+        data = client.call("export", model="a")["data"]
+        for error in [
+            client.refusal("create", model="c", **LINEAR),
+            client.refusal("import", model="c", data=data),
+        ]:
+            assert error.code == "limit_exceeded" and "max_models" in error.message
+        client.call("drop", model="a")
+        client.call("import", model="c", data=data)
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs an address space without bounds")
+def test_every_limit_on_a_request_is_met_under_a_cap_on_memory_and_time(tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+    column = bytes(4 * (2**20 + 1))
+    requests = [
+        request(1, "learn", model="m", rows=column, columns=1, labels=column),
+        request(1, "learn", model="m", rows=column, columns=2**20 + 1, labels=[1]),
+        request(1, "learn", model="m", rows=b"", columns=2**40, labels=[]),
+        request(1, "predict", model="m", x=[0] * 70_000),
+        request(1, "predict", model="m", x={"x" * 10**7: 1}),
+        request(1, "create", model="n" * 10**7, **LINEAR),
+        request(1, "create", model="n", task="regress", budget=2**31),
+        request(1, "create", model="n", task="regress", max_pending=2**31),
+        *(ping_with(kind + b"\xff" * 4) for kind in (b"\xc6", b"\xdb", b"\xdd", b"\xdf")),
+        ping_with(b"\x91" * 10**6),
+    ]
+    with Daemon(tmp_path, preexec_fn=cap) as daemon:
+        daemon.call("create", model="m", **LINEAR)
+        for message in requests:
+            with daemon.connect() as client:
+                [(_, _, error, _)] = client.finish(message)
+            assert error["code"] in ("limit_exceeded", "bad_option"), error
+            assert re.search(r"\d\d", error["message"]), "it names no figure"
