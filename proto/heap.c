@@ -2,9 +2,12 @@
 
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 
-static atomic_size_t used;
+enum { LARGE_BLOCK = 1 << 20 };
+
+static atomic_size_t used, table_cap = SIZE_MAX;
 
 static void *counted(void *block, size_t size_before)
 {
@@ -26,6 +29,8 @@ void *heap_zeroed(size_t size)
 
 void *heap_aligned(size_t alignment, size_t size)
 {
+    if (size >= LARGE_BLOCK && heap_used() + size > table_cap)
+        return NULL;
     return counted(aligned_alloc(alignment, size), 0);
 }
 
@@ -45,4 +50,9 @@ void heap_free(void *block)
 size_t heap_used(void)
 {
     return atomic_load_explicit(&used, memory_order_relaxed);
+}
+
+void heap_cap_tables(size_t most)
+{
+    table_cap = most;
 }

@@ -11,3 +11,7 @@ void *heap_resize(void *block, size_t size);
 void heap_free(void *block);
 
 size_t heap_used(void);
+
+/* From now on heap_aligned, which is what a model's tables are made of, gives no large block that
+ * would take the count past this. Other blocks are never refused: saving a model needs them. */
+void heap_cap_tables(size_t most);

@@ -11,7 +11,7 @@
 
 enum progress {
     CALL_DONE,    /* see `result` */
-    CALL_FAILED,  /* see `error`; nothing has changed */
+    CALL_FAILED,  /* see `error`; nothing has changed that a repeat would change again */
     CALL_SLICED,  /* run it again when others have had a turn */
     CALL_WAITING, /* run it again when `turn` is woken */
 };

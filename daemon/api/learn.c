@@ -30,8 +30,8 @@ static bool check_numbering(const msgpack_object *source, const msgpack_object *
                 LIMIT_SOURCE_BYTES);
 }
 
-/* Takes the batch's numbers, and steps over the rows whose numbers were taken before. Nothing can
- * fail after this, and the call reaches the disk whole, so the numbers commit with the rows. */
+/* Takes the batch's numbers, and steps over the rows whose numbers were taken before. The call
+ * reaches the disk whole, so the numbers commit with the rows. */
 static bool take_numbers(struct call *call)
 {
     const msgpack_object *source = call->arguments.values[ARGUMENT_SOURCE],
@@ -73,12 +73,35 @@ static void refuse(struct call *call)
 {
     struct batch *batch = &call->batch;
     batch->refused++;
-    batch->starved |= call->error.code == ERROR_OUT_OF_MEMORY;
     pack_map(&batch->lists[REFUSALS], 3);
     pack_string(&batch->lists[REFUSALS], "row");
     pack_count(&batch->lists[REFUSALS], batch->next);
     pack_error_fields(&batch->lists[REFUSALS], &call->error);
     leave_gap(call);
+}
+
+/* Want of memory is not the row's fault, so it keeps its number, as do those after it. The request
+ * fails, and when it is sent again the rows before count as duplicates. */
+static bool give_back_numbers(struct call *call)
+{
+    const msgpack_object *source = call->arguments.values[ARGUMENT_SOURCE];
+    if (source) /* the latest to be entered, so this takes no memory */
+        *sources_enter(&call->entry->model->sources, value_text(source)) -=
+            call->batch.count - call->batch.next;
+    return source;
+}
+
+/* Whether the batch goes on after a row that was not learnt. */
+static bool pass_over(struct call *call)
+{
+    if (call->error.code == ERROR_OUT_OF_MEMORY) {
+        call->batch.starved = true;
+        error_prefix(&call->error, "the model cannot grow within max_memory, or the machine's");
+        if (give_back_numbers(call))
+            return false;
+    }
+    refuse(call);
+    return true;
 }
 
 static void note_learnt(struct call *call, const struct sample *sample,
@@ -104,7 +127,7 @@ static void log_drift(const struct call *call, uint64_t events_before)
 }
 
 /* `pending` is the row of a `label` call. */
-static void learn_slice(struct call *call, struct pending_row *pending)
+static bool learn_slice(struct call *call, struct pending_row *pending)
 {
     struct model *model = call->entry->model;
     struct workspace *work = call->work;
@@ -121,10 +144,11 @@ static void learn_slice(struct call *call, struct pending_row *pending)
         if (pending ? late_learn(model, pending, &sample, &before, work, &call->error)
                     : model_learn(model, &sample, &before, work, &call->error))
             note_learnt(call, &sample, &before);
-        else
-            refuse(call);
+        else if (!pass_over(call))
+            return false;
         log_drift(call, events);
     }
+    return true;
 }
 
 static void pack_list(struct call *call, const char *key, int list, uint32_t count)
@@ -163,8 +187,11 @@ enum progress method_learn(struct call *call)
 {
     if (!call->started && !begin(call))
         return CALL_FAILED;
-    learn_slice(call, NULL);
-    return call->batch.next < call->batch.count ? CALL_SLICED : finish(call);
+    if (learn_slice(call, NULL))
+        return call->batch.next < call->batch.count ? CALL_SLICED : finish(call);
+    if (!call->replaying)
+        call_record(call);
+    return CALL_FAILED;
 }
 
 enum progress method_label(struct call *call)

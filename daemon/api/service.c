@@ -57,6 +57,7 @@ bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
         service_stop(service);
         return false;
     }
+    heap_cap_tables(service->policy->most_memory);
     log_line(LOG_INFO, "version %s, vector target %s, %u model(s) in %s", LEARND_VERSION,
              simd->name, HASH_COUNT(service->registry.entries), folder);
     return true;

@@ -7,7 +7,7 @@ import resource
 import msgpack
 import numpy as np
 import pytest
-from harness import SANITIZED, Daemon, floats, notification, request
+from harness import SANITIZED, Daemon, RpcError, floats, notification, request
 
 LINEAR = dict(task="regress", rule="kaczmarz")
 
@@ -192,3 +192,44 @@ def test_every_limit_on_a_request_is_met_under_a_cap_on_memory_and_time(tmp_path
                 [(_, _, error, _)] = client.finish(message)
             assert error["code"] in ("limit_exceeded", "bad_option"), error
             assert re.search(r"\d\d", error["message"]), "it names no figure"
+
+
+@pytest.fixture
+def cramped(tmp_path):
+    with Daemon(tmp_path, "--max-memory", "32M") as daemon:
+        yield daemon
+        assert SANITIZED or daemon.memory("VmHWM") < 80 << 20
+
+
+def test_memory_of_all_models(cramped):
+    rows = floats(np.random.default_rng(0).normal(size=(600, 100)))
+    samples = dict(rows=rows, columns=100, labels=floats(range(600)))
+    with cramped.connect() as client, pytest.raises(RpcError) as refusal:
+        for i in range(1000):
+            client.call("create", model=str(i), task="regress")
+            client.call("learn", model=str(i), **samples)
+    assert refusal.value.code == "limit_exceeded" and "max_memory" in refusal.value.message
+    assert i > 10 and cramped.call("predict", model="0", x=[1])["seen"] == 600
+    for model in "12345":
+        cramped.call("drop", model=model)
+    assert cramped.call("learn", model="0", **samples)["learned"] == 600
+
+
+def test_memory_that_one_small_request_would_take(cramped):
+    cramped.call("create", model="m", task="classify", kernel="linear")
+    rows = [[1] * 8000] + [[1]] * 999
+    result = cramped.call("learn", model="m", rows=rows, labels=list(range(1000)))
+    assert 0 < result["learned"] < 1000 and "max_memory" in result["refused"][0]["message"]
+
+
+def test_numbered_rows_that_lacked_memory_can_be_sent_again(tmp_path):
+    samples = dict(rows=[[1] * 8000] + [[1]] * 299, labels=list(range(300)), source="s", seq=1)
+    with Daemon(tmp_path, "--max-memory", "16M") as daemon, daemon.connect() as client:
+        client.call("create", model="m", task="classify", kernel="linear")
+        assert client.refusal("learn", model="m", **samples).code == "out_of_memory"
+        learnt = client.seen("m")
+        daemon.stop()
+        daemon.command += ["--max-memory", "1G"]
+        daemon.start()
+        result = daemon.call("learn", model="m", **samples)
+    assert 0 < learnt == result["duplicates"] < result["seen"] == 300

@@ -104,6 +104,8 @@ def test_every_automatic_snapshot_restores_and_they_thin_out_with_age(eager):
     ages = [numbers[-1] + 1 - number for number in numbers]
     assert numbers[-1] > 140 and len(kept) < 16 and ages[0] > 100
     assert all(older - newer <= max(1, older / 2) for older, newer in zip(ages, ages[1:]))
+    eager.command += ["--snapshot-interval", "0"]
+    eager.crash_and_restart()
     for each in kept:
         eager.call("restore", model="m", snapshot=each["name"])
         assert export(eager) == exports[each["seen"]]
