@@ -1,6 +1,7 @@
 #include "daemon/access/exposure.h"
 #include "daemon/log.h"
 #include "daemon/net/listener.h"
+#include "daemon/net/tls.h"
 #include "daemon/settings/flags.h"
 #include "daemon/settings/token_file.h"
 
@@ -112,6 +113,7 @@ static bool act(const struct invocation *invocation, struct error *error)
 
 int main(int argc, char **argv)
 {
+    tls_use_heap();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* Buffers come and go with each request; returning them to the kernel costs page faults. */

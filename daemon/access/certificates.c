@@ -65,14 +65,12 @@ static bool load_client_ca(SSL_CTX *context, const char *path, struct error *err
     return true;
 }
 
-/* Sessions are not resumed, so each client is checked afresh and nothing is kept of it. A message
- * shows its own end, so a close without close_notify can cut nothing short unnoticed. */
+/* Sessions are not resumed, so each client is checked afresh and nothing is kept of it. */
 static void configure(SSL_CTX *context)
 {
     if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION)
         SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_options(context,
-                        SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
+    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);

@@ -2,6 +2,8 @@
 
 #include <openssl/crypto.h>
 
+const struct grant grant_of_nothing = {RIGHT_NONE, ""};
+
 const char *right_name(enum right right)
 {
     static const char *const names[] = {"none", "predict", "learn", "admin"};
@@ -10,8 +12,8 @@ const char *right_name(enum right right)
 
 const struct grant *tokens_default_grant(const struct token *tokens)
 {
-    static const struct grant everything = {RIGHT_ADMIN, ""}, nothing = {RIGHT_NONE, ""};
-    return tokens ? &nothing : &everything;
+    static const struct grant everything = {RIGHT_ADMIN, ""};
+    return tokens ? &grant_of_nothing : &everything;
 }
 
 const struct token *tokens_find(const struct token *tokens, struct text secret)

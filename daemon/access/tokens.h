@@ -21,6 +21,8 @@ struct token {
     struct grant grant; /* its prefix points to the one above */
 };
 
+extern const struct grant grant_of_nothing;
+
 const char *right_name(enum right right);
 
 /* What a client has before it shows a token: everything if there are none, and else nothing. */

@@ -6,10 +6,75 @@
  * end; only a client that outstays a deadline is cut off. */
 #pragma once
 
+#include "daemon/net/rpc.h"
 #include "daemon/net/server.h"
+#include "daemon/net/tls.h"
 
-/* False if there was no memory even to accept it. */
-bool connection_accept(struct server *server, uv_stream_t *listener);
+#include <utlist.h>
+
+struct links {
+    struct connection *prev, *next;
+};
+
+struct connection {
+    union stream socket;
+    struct server *server;
+    struct links all, runnable, holding, strangers;
+    struct address peer; /* its size is 0 on a Unix socket */
+    struct tls tls;
+    unsigned failures; /* of calls made without a valid token */
+
+    struct buffer input;
+    size_t consumed;
+    struct rpc rpc;
+    struct call call;
+    enum { IDLE, CALLING, WAITING } activity;
+    uint64_t round, effort; /* spent in that round of the loop */
+
+    /* At most two commits are awaited, the one syncing and the next: an odd and an even one. */
+    struct buffer held[2], ready, sending;
+    uv_write_t write;
+    uv_shutdown_t shutdown;
+    uv_timer_t deadline;
+
+    bool reading;
+    bool input_ended;
+    bool refusing;  /* no further call is begun, and input is thrown away */
+    bool muted;     /* replies cannot be delivered, and are thrown away */
+    bool lingering; /* the deadline for its end is running */
+    bool quiet;     /* it was sending nothing, so there is no need to read to the end */
+    enum { OPEN, SHUTTING, SHUT, CLOSED } state;
+};
+
+#define LIST_ADD(server, list, connection)                                \
+    do {                                                                  \
+        if (!(connection)->list.prev)                                     \
+            DL_APPEND2((server)->list, connection, list.prev, list.next); \
+    } while (0)
+
+#define LIST_REMOVE(server, list, connection)                             \
+    do {                                                                  \
+        if ((connection)->list.prev)                                      \
+            DL_DELETE2((server)->list, connection, list.prev, list.next); \
+        (connection)->list = (struct links){0};                           \
+    } while (0)
+
+/* Its socket is ready to be accepted into. It is freed some time after connection_close. */
+struct connection *connection_new(struct server *server, uv_handle_type type);
+void connection_close(struct connection *connection);
+
+/* Does whatever is now possible. Every event on a connection ends here. */
+void connection_advance(struct connection *connection);
+
+/* Has it advance in the next round of the loop. */
+void connection_schedule(struct connection *connection);
+
+/* Makes this error its last reply. */
+void connection_break_off(struct connection *connection, const struct error *error);
+
+/* Logs it with the client's address, unless another warning came just before. */
+void connection_warn(const struct connection *connection, const char *what,
+                     const struct error *error);
 
 /* Gives each runnable connection one turn. */
 void connections_take_turns(struct server *server);

@@ -1,7 +1,7 @@
 #include "daemon/net/listener.h"
 
 #include "daemon/log.h"
-#include "daemon/net/connection.h"
+#include "daemon/net/admission.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -21,7 +21,7 @@ struct listener {
 static void accept_client(uv_timer_t *retry)
 {
     struct listener *listener = retry->data;
-    if (!connection_accept(listener->server, &listener->socket.stream))
+    if (!admission_accept(listener->server, &listener->socket.stream))
         uv_timer_start(retry, accept_client, 100, 0);
 }
 

@@ -1,10 +1,25 @@
 #include "daemon/net/rpc.h"
 
+#include "daemon/net/tls.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
 /* Enough for a usual single sample, so that decoding one allocates nothing. */
 enum { ZONE_BYTES = 2048 };
+
+enum {
+    STRANGER_BYTES = 4 << 10, /* the longest message before a token has been shown */
+    SMALL_BYTES = 64 << 10,   /* up to this size, a message is read however full memory is */
+};
+
+/* What msgpack-c holds for all the calls under way. It is not in heap_used. */
+static size_t all_decoded;
+
+static void set_decoded(struct rpc *rpc, size_t bytes)
+{
+    all_decoded += bytes - rpc->decoded;
+    rpc->decoded = bytes;
+}
 
 bool rpc_init(struct rpc *rpc)
 {
@@ -13,6 +28,7 @@ bool rpc_init(struct rpc *rpc)
 
 void rpc_free(struct rpc *rpc)
 {
+    set_decoded(rpc, 0);
     if (rpc->zone.chunk_list.head)
         msgpack_zone_destroy(&rpc->zone);
 }
@@ -54,9 +70,55 @@ static const msgpack_object *open_envelope(struct rpc *rpc, const msgpack_object
     return &parts[2];
 }
 
+/* Asked at each read, since nothing is set aside for what a message has only announced. */
+static bool check_room(const struct rpc *rpc, struct text input, size_t most, struct error *error)
+{
+    const struct frame *frame = &rpc->frame;
+    size_t missing = frame->size > input.size ? frame->size - input.size : 0;
+    size_t decoded = frame->values * sizeof(msgpack_object);
+    return heap_used() + all_decoded + missing + decoded - rpc->spare <= most ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED,
+                "a message that needs %zu KiB does not fit under max_memory, which is %zu MiB; "
+                "send smaller batches, or raise it",
+                (frame->size + decoded) >> 10, most >> 20);
+}
+
+static enum frame_state scan_for_stranger(struct rpc *rpc, struct text input, struct error *error)
+{
+    struct frame_limits limits = {STRANGER_BYTES, STRANGER_BYTES};
+    enum frame_state state = frame_scan(&rpc->frame, input, limits, error);
+    if (state == FRAME_BROKEN && error->code == ERROR_LIMIT_EXCEEDED)
+        error_set(error, ERROR_UNAUTHENTICATED,
+                  "this daemon needs a token; call auth first, in at most %d bytes",
+                  STRANGER_BYTES);
+    return state;
+}
+
+static enum frame_state scan(struct rpc *rpc, struct text input, struct call *call)
+{
+    if (call->grant->right == RIGHT_NONE)
+        return scan_for_stranger(rpc, input, &call->error);
+    enum frame_state state = frame_scan(&rpc->frame, input, FRAME_REQUEST_LIMITS, &call->error);
+    if (state != FRAME_BROKEN && rpc->frame.size > SMALL_BYTES &&
+        !check_room(rpc, input, call->service->policy->most_memory, &call->error))
+        return FRAME_BROKEN;
+    return state;
+}
+
+static void explain_stray(const msgpack_object *message, struct text input, struct error *error)
+{
+    if (input.size > 1 && tls_is_greeting(input))
+        error_set(error, ERROR_TLS, "the client speaks TLS, and this port does not");
+    else
+        error_set(error, ERROR_BAD_MESSAGE,
+                  "this port speaks MessagePack-RPC: send [0, id, method, params] or "
+                  "[2, method, params], not %s",
+                  DESCRIBE(message));
+}
+
 enum rpc_reading rpc_read(struct rpc *rpc, struct text input, bool ended, struct call *call)
 {
-    enum frame_state state = frame_scan(&rpc->frame, input, FRAME_REQUEST_LIMITS, &call->error);
+    enum frame_state state = scan(rpc, input, call);
     if (state == FRAME_PARTIAL && !ended)
         return RPC_PARTIAL;
     if (state == FRAME_PARTIAL)
@@ -68,12 +130,10 @@ enum rpc_reading rpc_read(struct rpc *rpc, struct text input, bool ended, struct
         salvage_id(rpc, input);
         return RPC_BROKEN;
     }
+    set_decoded(rpc, rpc->frame.values * sizeof message);
     const msgpack_object *method = open_envelope(rpc, &message);
     if (!method) {
-        error_set(&call->error, ERROR_BAD_MESSAGE,
-                  "this port speaks MessagePack-RPC: send [0, id, method, params] or "
-                  "[2, method, params], not %s",
-                  DESCRIBE(&message));
+        explain_stray(&message, input, &call->error);
         return RPC_BROKEN;
     }
     if (method->type != MSGPACK_OBJECT_STR) {
@@ -91,6 +151,7 @@ size_t rpc_finish(struct rpc *rpc)
     size_t size = rpc->frame.size;
     rpc->id.type = MSGPACK_OBJECT_NIL;
     rpc->is_notification = false;
+    set_decoded(rpc, 0);
     frame_reset(&rpc->frame);
     msgpack_zone_clear(&rpc->zone);
     return size;

@@ -9,6 +9,8 @@ struct rpc {
     msgpack_zone zone;
     msgpack_object id; /* nil if it is not known */
     bool is_notification;
+    size_t spare;   /* bytes that the input's buffer has room for already */
+    size_t decoded; /* bytes that the message takes in `zone` */
 };
 
 enum rpc_reading {

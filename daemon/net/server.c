@@ -1,6 +1,5 @@
 #include "daemon/net/server.h"
 
-#include "daemon/log.h"
 #include "daemon/net/connection.h"
 #include "daemon/net/listener.h"
 
@@ -81,12 +80,4 @@ void server_stop(struct server *server)
     listeners_close(server);
     connections_wind_down(server);
     finish_if_stopped(server);
-}
-
-void server_warn(struct server *server, const char *what, const struct error *error)
-{
-    if (uv_now(server->loop) < server->quiet_until)
-        return;
-    server->quiet_until = uv_now(server->loop) + 1000;
-    log_line(LOG_WARNING, "%s: %s", what, error->message);
 }
