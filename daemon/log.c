@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 static void hide_secrets(char *line)
 {
@@ -23,15 +22,21 @@ static void escape(struct text line, char *shown, size_t size)
     }
 }
 
+void log_write(FILE *stream, const char *prefix, char *line)
+{
+    char shown[8 << 10];
+    hide_secrets(line);
+    escape(text_of(line), shown, sizeof shown);
+    fprintf(stream, "%s%s\n", prefix, shown);
+}
+
 void log_line(enum log_level level, const char *format, ...)
 {
-    static const char *const prefixes[] = {"", "warning: ", "error: "};
-    char line[1024], shown[2 * sizeof line];
+    static const char *const prefixes[] = {"learnd: ", "learnd: warning: ", "learnd: error: "};
+    char line[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    hide_secrets(line);
-    escape(text_of(line), shown, sizeof shown);
-    fprintf(stderr, "learnd: %s%s\n", prefixes[level], shown);
+    log_write(stderr, prefixes[level], line);
 }

@@ -3,6 +3,7 @@
 #include "daemon/net/listener.h"
 #include "daemon/net/tls.h"
 #include "daemon/settings/flags.h"
+#include "daemon/settings/table.h"
 #include "daemon/settings/token_file.h"
 
 #include <malloc.h>
@@ -88,7 +89,7 @@ static bool load_and_run(const struct invocation *invocation, struct error *erro
     warn_of_plain_tokens(&settings);
     bool good = true;
     if (invocation->action == ACTION_CHECK)
-        puts("The settings are good.");
+        settings_print(&settings);
     else
         good = run(&settings, error);
     settings_free(&settings);

@@ -58,8 +58,10 @@ static bool resolve_host(struct text host, const char *port, struct addresses *f
 
 bool address_is_path(const char *text)
 {
-    /* A bare port must not become a file's name. */
-    return !is_number(text) && (!strchr(text, ':') || strchr(text, '/'));
+    /* Neither a bare port, nor a bare host, nor a URL must become a file's name. */
+    if (text[strspn(text, "0123456789.")] == '\0' || strcmp(text, "localhost") == 0)
+        return false;
+    return !strstr(text, "://") && (!strchr(text, ':') || strchr(text, '/'));
 }
 
 bool address_resolve(const char *text, struct addresses *found, struct error *error)
@@ -68,7 +70,7 @@ bool address_resolve(const char *text, struct addresses *found, struct error *er
     found->count = 0;
     if (address_is_path(text))
         return resolve_path(text, found, error);
-    if (!colon)
+    if (!colon || strchr(text, '/'))
         return resolve_host(text_of(""), text, found, error);
     return resolve_host((struct text){text, (size_t)(colon - text)}, colon + 1, found, error);
 }

@@ -60,6 +60,16 @@ bool network_parse(struct network *network, const char *text, struct error *erro
                 "a range is written with its first address, such as 10.1.0.0/16");
 }
 
+struct address_name network_name(const struct network *network)
+{
+    struct address_name name;
+    char host[INET6_ADDRSTRLEN];
+    size_t skipped = IN6_IS_ADDR_V4MAPPED(&network->start) ? IPV4_START : 0;
+    inet_ntop(skipped ? AF_INET : AF_INET6, &network->start.s6_addr[skipped], host, sizeof host);
+    snprintf(name.string, sizeof name.string, "%s/%zu", host, network->bits - 8 * skipped);
+    return name;
+}
+
 bool networks_hold(const struct networks *networks, const struct address *address)
 {
     for (size_t i = 0; i < networks->count; i++)

@@ -17,6 +17,7 @@ struct networks {
 
 /* An address, or CIDR. */
 bool network_parse(struct network *network, const char *text, struct error *error);
+struct address_name network_name(const struct network *network);
 
 bool networks_hold(const struct networks *networks, const struct address *address);
 bool network_is_loopback(const struct address *address);

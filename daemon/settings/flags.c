@@ -25,7 +25,7 @@ void flags_print_help(void)
          "       learnd --tokens FILE --new-token NAME --rights RIGHTS [--prefix PREFIX]\n\n"
          "Learns from streams of samples, and answers predictions.\n\n"
          "  --config FILE             reads settings as lines such as max_memory = 2G\n"
-         "  --check                   checks the settings, and starts nothing\n"
+         "  --check                   checks and prints the settings, and starts nothing\n"
          "  --new-token NAME          adds a token to the file, and prints its secret\n"
          "  --rights RIGHTS           the new token's: predict, learn or admin\n"
          "  --prefix PREFIX           confines it to models whose names start so\n"

@@ -1,5 +1,6 @@
 #include "daemon/settings/quantity.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,6 +11,24 @@
 struct unit {
     double worth;
     const char *names[5];
+};
+
+static const struct unit sizes[] = {
+    {1, {"B", ""}},
+    {0x1p10, {"K", "KB", "KiB"}},
+    {0x1p20, {"M", "MB", "MiB"}},
+    {0x1p30, {"G", "GB", "GiB"}},
+    {0x1p40, {"T", "TB", "TiB"}},
+    {0, {NULL}},
+};
+
+static const struct unit durations[] = {
+    {1, {"ms"}},
+    {1e3, {"s", "sec", "second", "seconds"}},
+    {60e3, {"m", "min", "minute", "minutes"}},
+    {3600e3, {"h", "hour", "hours"}},
+    {86400e3, {"d", "day", "days"}},
+    {0, {NULL}},
 };
 
 static double worth_of(const char *name, const struct unit *units)
@@ -41,29 +60,33 @@ bool quantity_count(const char *text, size_t *count)
 
 bool quantity_bytes(const char *text, size_t *bytes)
 {
-    static const struct unit units[] = {
-        {1, {"", "B"}},
-        {0x1p10, {"K", "KB", "KiB"}},
-        {0x1p20, {"M", "MB", "MiB"}},
-        {0x1p30, {"G", "GB", "GiB"}},
-        {0x1p40, {"T", "TB", "TiB"}},
-        {0, {NULL}},
-    };
     bool bare = text[strspn(text, DIGITS ".")] == '\0';
-    *bytes = measure(text, units);
+    *bytes = measure(text, sizes);
     return *bytes >= (bare ? 1 << 20 : 1); /* whoever writes 512 does not mean bytes */
 }
 
 bool quantity_milliseconds(const char *text, int64_t *milliseconds)
 {
-    static const struct unit units[] = {
-        {1, {"ms"}},
-        {1e3, {"s", "sec", "second", "seconds"}},
-        {60e3, {"m", "min", "minute", "minutes"}},
-        {3600e3, {"h", "hour", "hours"}},
-        {86400e3, {"d", "day", "days"}},
-        {0, {NULL}},
-    };
-    *milliseconds = (int64_t)measure(text, units);
-    return *milliseconds > 0 || (text[0] == '0' && (!text[1] || worth_of(text + 1, units) > 0));
+    *milliseconds = (int64_t)measure(text, durations);
+    return *milliseconds > 0 || (text[0] == '0' && (!text[1] || worth_of(text + 1, durations) > 0));
+}
+
+/* In the largest unit that keeps it whole. */
+static struct quantity show(uint64_t amount, const struct unit *units)
+{
+    struct quantity shown = {"0"};
+    for (; amount > 0 && units->worth > 0 && amount % (uint64_t)units->worth == 0; units++)
+        snprintf(shown.string, sizeof shown.string, "%.0f%s", (double)amount / units->worth,
+                 units->names[0]);
+    return shown;
+}
+
+struct quantity quantity_show_bytes(size_t bytes)
+{
+    return show(bytes, sizes);
+}
+
+struct quantity quantity_show_milliseconds(int64_t milliseconds)
+{
+    return show((uint64_t)milliseconds, durations);
 }

@@ -66,7 +66,7 @@ bool settings_load(struct settings *settings, const struct settings_sources *sou
 {
     struct policy *policy = &settings->policy;
     *settings = (struct settings){.simd = simd_available(0), .policy = POLICY_DEFAULTS};
-    policy->most_memory = memory_available() / 4 * 3;
+    policy->most_memory = (memory_available() / 4 * 3) >> 20 << 20;
     bool good =
         (!sources->config || config_file_read(sources->config, settings, error)) &&
         apply_flags(settings, sources, error) && fill_gaps(settings, error) &&

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "daemon/settings/settings.h"
+#include "daemon/settings/types.h"
 
 struct setting {
     const char *name;
     const struct setting_type *type;
     size_t offset, size; /* of its field in struct settings */
     const char *help;
-};
-
-struct setting_type {
-    const char *placeholder;
-    bool (*parse)(void *field, const char *value, struct error *error);
-    bool (*is_path)(const char *value); /* NULL if it never is */
-    bool repeats;
 };
 
 enum { SETTING_COUNT = 12 };
@@ -31,3 +25,6 @@ struct flag_name {
 
 /* Its name, with dashes for underscores. */
 struct flag_name setting_flag(const struct setting *setting);
+
+/* Prints those in force, as the file would give them. */
+void settings_print(const struct settings *settings);

@@ -64,6 +64,9 @@ def test_a_second_daemon_on_the_folder_is_refused(daemon, bystander):
     "address, cause",
     [
         ("7733", "HOST:PORT"),
+        ("127.0.0.1", "HOST:PORT"),
+        ("localhost", "HOST:PORT"),
+        ("tcp://127.0.0.1:0", "HOST:PORT"),
         ("127.0.0.1:", "HOST:PORT"),
         ("127.0.0.1:65536", "65535"),
         ("{}/" + "s" * 200, "bytes long"),

@@ -1,0 +1,15 @@
+/* The kinds of value that settings have, and how each is read and shown. */
+#pragma once
+
+#include "proto/errors.h"
+
+struct setting_type {
+    const char *placeholder;
+    bool (*parse)(void *field, const char *value, struct error *error);
+    void (*print)(const char *name, const void *field); /* as lines of the file */
+    bool (*is_path)(const char *value);                 /* NULL if it never is */
+    bool repeats;
+};
+
+extern const struct setting_type type_folder, type_file, type_endpoints, type_networks, type_target,
+    type_count, type_size, type_duration;
