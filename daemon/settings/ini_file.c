@@ -11,6 +11,7 @@
 #define BLANKS " \t"
 #define COMMENT_MARKS ";#"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { LINE_SIZE = 2 * PATH_MAX };
 
@@ -64,10 +65,19 @@ static int on_entry(void *context, const char *section, const char *key, const c
            reading->file->on_entry(reading->file, key, bare, reading->error);
 }
 
+/* They come with text copied from a web page, and cannot be seen. In quotes they are kept. */
+static void blank_no_break_spaces(char *line)
+{
+    const char *quote = line + strcspn(line, "\"'");
+    while ((line = strstr(line, NO_BREAK_SPACE)) && line < quote)
+        line[0] = line[1] = ' ';
+}
+
 static bool take_line(struct ini_file *file, char *line, struct error *error)
 {
     if (strstr(line, BYTE_ORDER_MARK) == line)
         line += strlen(BYTE_ORDER_MARK);
+    blank_no_break_spaces(line);
     line = trim(line);
     if (strchr(COMMENT_MARKS, line[0])) /* or it is empty */
         return true;

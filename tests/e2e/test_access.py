@@ -18,6 +18,8 @@ NEEDS = {
 }
 RIGHT_OF = {method: right for right, methods in NEEDS.items() for method in methods}
 WITHOUT_MODEL = {"list", "ping", "backup"}
+REQUIRED = dict.fromkeys(["snapshot", "forget", "restore"], dict(snapshot="s"))
+REQUIRED["import"] = dict(data=b"")
 
 
 @pytest.fixture
@@ -51,7 +53,8 @@ def methods(admin):
 def attempt(daemon, secret, method, model):
     """The error, or an empty map."""
     with signed_in(daemon, secret) if secret else daemon.connect() as client:
-        client.send(method, **({} if method in WITHOUT_MODEL else dict(model=model)))
+        named = {} if method in WITHOUT_MODEL else dict(model=model)
+        client.send(method, **named, **REQUIRED.get(method, {}))
         return client.receive()[2] or {}
 
 

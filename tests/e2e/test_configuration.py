@@ -51,10 +51,11 @@ def in_force(ended):
         re.sub("= (.*)", r'= "\1"', CLEAN).replace("[token a]", '[ token "a" ]'),
         re.sub("= (.*)", r"= '\1' # why", CLEAN),
         CLEAN.rstrip(),
+        CLEAN.replace(" ", "\xa0"),
         "#" + "long " * 1000 + "\n" + CLEAN,
         "# réglages\n".encode("latin-1") + CLEAN.encode(),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
     assert in_force(check(tmp_path, content)) == in_force(check(tmp_path, CLEAN))

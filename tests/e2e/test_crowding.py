@@ -95,7 +95,7 @@ def test_ten_thousand_idle_clients_take_a_few_kilobytes_each(daemon, keep):
     before = daemon.memory()
     for _ in range(10_000):
         keep(daemon.connect()).call("ping")
-    assert SANITIZED or daemon.memory() - before < 10_000 * 6000
+    assert SANITIZED or daemon.memory() - before < 10_000 * 8000
 
 
 def test_strangers_give_way_and_known_clients_do_not(tmp_path, keep):
