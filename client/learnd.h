@@ -21,9 +21,30 @@ struct learnd_error {
 
 struct learnd_link;
 
-/* `address` is HOST:PORT or a Unix socket's path; NULL means 127.0.0.1:7733. Any call fails once
- * the daemon has neither taken nor sent a byte for `timeout_ms`, or has been out of reach
- * that long; 0 means a minute. This first connection is tried only once. */
+/* Zero is each one's default. The strings are needed only until learnd_connect_with returns. */
+struct learnd_options {
+    const char *address; /* HOST:PORT or a Unix socket's path; by default 127.0.0.1:7733 */
+
+    /* Any call fails once the daemon has neither taken nor sent a byte for this long, or has been
+     * out of reach this long; by default a minute. */
+    int timeout_ms;
+
+    const char *token; /* given on each connection */
+    bool
+        allow_clear_token; /* even without TLS, to an address that is not this machine's loopback */
+
+    /* TLS, always with the daemon's chain and host verified. Each of the PEM files implies it. */
+    bool tls;
+    const char *tls_ca;          /* the authorities to trust, in place of the system's */
+    const char *tls_certificate; /* the client's own, for a daemon that asks for one */
+    const char *tls_key;         /* by default it is in the certificate's file */
+};
+
+/* This first connection is tried only once. */
+struct learnd_link *learnd_connect_with(const struct learnd_options *options,
+                                        struct learnd_error *error);
+
+/* The same, with only these two options. */
 struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct learnd_error *error);
 void learnd_close(struct learnd_link *link);
 

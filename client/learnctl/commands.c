@@ -13,11 +13,22 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_SOURCE] = {"source", "NAME",
                      "number the rows under this name, and skip those learnt under it before"},
     [FLAG_ID] = {"id", "ID", "keep the row, to be learnt when `label` gives its outcome"},
-    [FLAG_CONNECT] =
-        {"connect", "ADDR",
-         "HOST:PORT or a socket's path (default: $LEARND_ADDRESS, or " LEARND_DEFAULT_ADDRESS ")"},
+    [FLAG_AGO] = {"ago", "SPAN", "take the latest snapshot that is this old: 45s, 90m, 1h30m, 2d"},
+    [FLAG_CONNECT] = {"connect", "ADDR",
+                      "HOST:PORT or a socket's path (default: " LEARND_DEFAULT_ADDRESS ")",
+                      "LEARND_ADDRESS"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS",
                       "give up on a daemon that is silent or gone this long (default: 60)"},
+    [FLAG_TOKEN_FILE] = {"token-file", "FILE",
+                         "holds the token (default: the token is $LEARND_TOKEN)"},
+    [FLAG_ALLOW_CLEAR_TOKEN] = {"allow-clear-token", NULL,
+                                "send the token to another machine even without TLS"},
+    [FLAG_TLS] = {"tls", NULL, "use TLS; the next three imply it", "LEARND_TLS"},
+    [FLAG_TLS_CA] = {"tls-ca", "FILE", "trust these authorities, not the system's",
+                     "LEARND_TLS_CA"},
+    [FLAG_TLS_CERTIFICATE] = {"tls-certificate", "FILE", "the client's certificate",
+                              "LEARND_TLS_CERTIFICATE"},
+    [FLAG_TLS_KEY] = {"tls-key", "FILE", "its key, if that is in another file", "LEARND_TLS_KEY"},
     [FLAG_JSON] = {"json", NULL, "print the reply as JSON"},
     [FLAG_HELP] = {"help", NULL, "explain learnctl, or a command"},
     [FLAG_VERSION] = {"version", NULL, "print learnctl's version"},
@@ -58,12 +69,38 @@ static const struct command commands[] = {
      "  learnctl create spam task=classify kernel=gaussian,linear budget=1024\n"},
     {"list", command_list, TAKES_NOTHING, 0, 0, "List the models", NULL},
     {"drop", command_drop, TAKES_MODEL, 0, 0, "Delete a model for good", NULL},
+    {"snapshot", command_snapshot, TAKES_SNAPSHOT, 0, 0, "Save a model as it is now, under a name",
+     "  learnctl snapshot pump before-overhaul\n"},
+    {"snapshots", command_snapshots, TAKES_MODEL, 0, 0, "List a model's snapshots, oldest first",
+     "The daemon takes those named auto-N by itself. The error is RMSE, or the error rate.\n"},
+    {"restore", command_restore, TAKES_MOMENT, FLAG_BIT(FLAG_AGO), 0,
+     "Take a model back to a snapshot",
+     "What it replaces is kept as a snapshot too, so this can be undone.\n"
+     "\n"
+     "  learnctl restore pump before-overhaul\n"
+     "  learnctl restore pump --ago 90m\n"},
+    {"forget", command_forget, TAKES_SNAPSHOT, 0, 0, "Delete a snapshot for good", NULL},
+    {"export", command_export, TAKES_FILE, 0, 0,
+     "Write a model to a file, for any learnd to import",
+     "- is standard output.\n"
+     "\n"
+     "  learnctl export pump pump.model\n"},
+    {"import", command_import, TAKES_FILE, 0, 0, "Create or replace a model from an exported file",
+     "- is standard input. What it replaces is kept as a snapshot.\n"
+     "\n"
+     "  learnctl export pump - | learnctl import pump-copy -\n"},
+    {"backup", command_backup, TAKES_FOLDER, 0, 0, "Copy the daemon's whole state into a folder",
+     "The daemon goes on working meanwhile. `learnd --state DIR` runs from the copy.\n"},
     {"ping", command_ping, TAKES_NOTHING, 0, 0, "Check that the daemon answers", NULL},
 };
 
-static const char *const operands[] = {
+const char *const operand_texts[] = {
     [TAKES_NOTHING] = "",
     [TAKES_MODEL] = " MODEL",
+    [TAKES_FOLDER] = " DIR",
+    [TAKES_SNAPSHOT] = " MODEL SNAPSHOT",
+    [TAKES_MOMENT] = " MODEL {SNAPSHOT | --ago SPAN}",
+    [TAKES_FILE] = " MODEL FILE",
     [TAKES_OPTIONS] = " MODEL OPTION=VALUE...",
     [TAKES_LABEL] = " MODEL id=ID y=LABEL",
     [TAKES_ROW] = " MODEL [NAME=VALUE...]",
@@ -86,9 +123,13 @@ static void print_flags(unsigned flags)
     puts("\nOptions:");
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         const struct flag_text *text = &flag_texts[flag];
-        if (flags & FLAG_BIT(flag))
-            printf("  --%s %-*s %s\n", text->name, 15 - (int)strlen(text->name),
-                   text->argument ? text->argument : "", text->help);
+        if (!(flags & FLAG_BIT(flag)))
+            continue;
+        printf("  --%s %-*s %s", text->name, 20 - (int)strlen(text->name),
+               text->argument ? text->argument : "", text->help);
+        if (text->variable)
+            printf(" [$%s]", text->variable);
+        putchar('\n');
     }
 }
 
@@ -108,7 +149,7 @@ void command_print_help(const struct command *command)
         print_overview();
         return;
     }
-    printf("usage: learnctl %s%s", command->name, operands[command->takes]);
+    printf("usage: learnctl %s%s", command->name, operand_texts[command->takes]);
     for (enum flag flag = 0; flag < FLAG_CONNECT; flag++)
         if (command->required_flags & FLAG_BIT(flag))
             printf(" --%s %s", flag_texts[flag].name, flag_texts[flag].argument);

@@ -10,8 +10,15 @@ enum flag {
     FLAG_MISSING,
     FLAG_SOURCE,
     FLAG_ID,
+    FLAG_AGO,
     FLAG_CONNECT, /* every command takes this and the rest */
     FLAG_TIMEOUT,
+    FLAG_TOKEN_FILE,
+    FLAG_ALLOW_CLEAR_TOKEN,
+    FLAG_TLS,
+    FLAG_TLS_CA,
+    FLAG_TLS_CERTIFICATE,
+    FLAG_TLS_KEY,
     FLAG_JSON,
     FLAG_HELP,
     FLAG_VERSION,
@@ -23,14 +30,31 @@ enum flag {
 
 struct flag_text {
     const char *name, *argument, *help;
+    const char *variable; /* of the environment, which stands in for it */
 };
 
 extern const struct flag_text flag_texts[FLAG_COUNT];
 
+enum takes {
+    TAKES_NOTHING,
+    TAKES_FOLDER,
+    TAKES_MODEL, /* as do the rest, first */
+    TAKES_SNAPSHOT,
+    TAKES_MOMENT,
+    TAKES_FILE,
+    TAKES_OPTIONS, /* this and the rest take pairs */
+    TAKES_LABEL,
+    TAKES_ROW,
+    TAKES_SAMPLES,
+};
+
+/* As the usage shows them, each after a space. */
+extern const char *const operand_texts[];
+
 struct command {
     const char *name;
     bool (*run)(struct session *session);
-    enum { TAKES_NOTHING, TAKES_MODEL, TAKES_OPTIONS, TAKES_LABEL, TAKES_ROW, TAKES_SAMPLES } takes;
+    enum takes takes;
     unsigned flags, required_flags;
     const char *summary, *details;
 };
@@ -50,4 +74,11 @@ bool command_status(struct session *session);
 bool command_weights(struct session *session);
 bool command_list(struct session *session);
 bool command_drop(struct session *session);
+bool command_snapshot(struct session *session);
+bool command_snapshots(struct session *session);
+bool command_restore(struct session *session);
+bool command_forget(struct session *session);
+bool command_export(struct session *session);
+bool command_import(struct session *session);
+bool command_backup(struct session *session);
 bool command_ping(struct session *session);

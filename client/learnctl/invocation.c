@@ -4,14 +4,15 @@
 #include "client/learnctl/commands.h"
 #include "client/learnctl/pairs.h"
 #include "client/learnctl/show.h"
-#include "proto/limits.h"
+#include "client/learnctl/times.h"
+#include "client/learnctl/upload.h"
 
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* What getopt_long returns for an operand, and for the first flag. */
-enum { OPERAND = 1, FIRST_FLAG = 256 };
+/* What getopt_long returns for an operand, for --token, and for the first flag. */
+enum { OPERAND = 1, BARE_TOKEN, FIRST_FLAG = 256 };
 enum { LONGEST_TIMEOUT_S = 86400 };
 
 static void add(struct words *words, const char *word)
@@ -24,7 +25,7 @@ static bool take_operand(struct invocation *given, const char *word, struct erro
 {
     if (!given->command)
         return (given->command = command_find(word, error));
-    if (!given->model && given->command->takes != TAKES_NOTHING)
+    if (!given->model && given->command->takes >= TAKES_MODEL)
         given->model = word;
     else
         add(&given->operands, word);
@@ -38,16 +39,41 @@ static bool take_timeout(struct invocation *given, const char *word, struct erro
     if (!value_number(&value, &seconds) || seconds <= 0 || seconds > LONGEST_TIMEOUT_S)
         return FAIL(error, ERROR_BAD_OPTION, "--timeout is %s; it must be seconds, up to %d",
                     QUOTE(text_of(word)), LONGEST_TIMEOUT_S);
-    given->timeout_ms = (int)ceil(seconds * 1000);
+    given->link.timeout_ms = (int)ceil(seconds * 1000);
     return true;
 }
 
 static bool take_source(struct invocation *given, const char *word, struct error *error)
 {
     given->source = word;
-    return (*word && strlen(word) <= LIMIT_SOURCE_BYTES) ||
+    return (*word && strlen(word) <= UPLOAD_NAME_BYTES) ||
            FAIL(error, ERROR_BAD_OPTION, "--source needs a name of 1 to %d bytes",
-                LIMIT_SOURCE_BYTES);
+                UPLOAD_NAME_BYTES);
+}
+
+static void take_access_flag(struct invocation *given, enum flag flag, const char *word)
+{
+    const char **places[FLAG_COUNT] = {
+        [FLAG_CONNECT] = &given->link.address,
+        [FLAG_TOKEN_FILE] = &given->token_file,
+        [FLAG_TLS_CA] = &given->link.tls_ca,
+        [FLAG_TLS_CERTIFICATE] = &given->link.tls_certificate,
+        [FLAG_TLS_KEY] = &given->link.tls_key,
+    };
+    if (places[flag])
+        *places[flag] = word;
+    given->link.tls |= flag == FLAG_TLS;
+    given->link.allow_clear_token |= flag == FLAG_ALLOW_CLEAR_TOKEN;
+}
+
+static void take_environment(struct invocation *given)
+{
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const struct flag_text *text = &flag_texts[flag];
+        const char *value = text->variable ? getenv(text->variable) : NULL;
+        if (value && *value && (text->argument || strcmp(value, "0") != 0))
+            take_access_flag(given, flag, value);
+    }
 }
 
 static bool take_flag(struct invocation *given, enum flag flag, const char *word,
@@ -73,19 +99,25 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
     case FLAG_MISSING:
         add(&given->missing, word);
         break;
-    case FLAG_CONNECT:
-        given->address = word;
-        break;
+    case FLAG_AGO:
+        return times_read_span(word, &given->ago_ms) ||
+               FAIL(error, ERROR_BAD_OPTION, "--ago is %s; write it like 45s, 90m, 1h30m or 2d",
+                    QUOTE(text_of(word)));
     case FLAG_TIMEOUT:
         return take_timeout(given, word, error);
+    case FLAG_JSON:
+        given->json = true;
+        break;
     default:
-        given->json |= flag == FLAG_JSON;
+        take_access_flag(given, flag, word);
     }
     return true;
 }
 
-static void list_options(struct option options[FLAG_COUNT])
+/* --token is there only to be refused; it would otherwise pass for --token-file cut short. */
+static void list_options(struct option options[FLAG_COUNT + 1])
 {
+    options[FLAG_COUNT] = (struct option){"token", optional_argument, NULL, BARE_TOKEN};
     for (int flag = 0; flag < FLAG_COUNT; flag++)
         options[flag] = (struct option){
             .name = flag_texts[flag].name,
@@ -94,16 +126,29 @@ static void list_options(struct option options[FLAG_COUNT])
         };
 }
 
+/* A value is not shown, since it may be a secret. */
+static bool refuse_option(int found, const char *word, struct error *error)
+{
+    if (found == BARE_TOKEN)
+        return FAIL(error, ERROR_BAD_OPTION,
+                    "other users can read an argument, so the token goes in $LEARND_TOKEN, "
+                    "or in a file for --token-file");
+    struct text name = {word, strcspn(word, "=")};
+    return FAIL(error, ERROR_BAD_OPTION, "%s %s", QUOTE(name),
+                found == ':'      ? "needs a value"
+                : word[name.size] ? "is not an option with a value"
+                                  : "is not an option");
+}
+
 static bool take_words(struct invocation *given, int argc, char **argv, unsigned *flags,
                        struct error *error)
 {
-    struct option options[FLAG_COUNT + 1] = {0};
+    struct option options[FLAG_COUNT + 2] = {0};
     list_options(options);
     for (int at = 1, found; (found = getopt_long(argc, argv, "-:h", options, NULL)) != -1;
          at = optind) {
-        if (found == '?' || found == ':')
-            return FAIL(error, ERROR_BAD_OPTION, "%s %s", QUOTE(text_of(argv[at])),
-                        found == ':' ? "needs a value" : "is not an option");
+        if (found == '?' || found == ':' || found == BARE_TOKEN)
+            return refuse_option(found, argv[at], error);
         enum flag flag = found >= FIRST_FLAG ? (enum flag)(found - FIRST_FLAG) : FLAG_HELP;
         if (found == OPERAND ? !take_operand(given, optarg, error)
                              : !take_flag(given, flag, optarg, error))
@@ -129,21 +174,34 @@ static bool check_flags(const struct command *command, unsigned flags, struct er
     return true;
 }
 
+/* For a command that takes one word after its model, or none. */
+static bool check_words(const struct invocation *given, struct error *error)
+{
+    const struct command *command = given->command;
+    size_t wanted =
+        command->takes != TAKES_NOTHING && command->takes != TAKES_MODEL && given->ago_ms < 0;
+    if (given->operands.count < wanted)
+        return FAIL(error, ERROR_BAD_REQUEST, "%s needs%s", command->name,
+                    operand_texts[command->takes]);
+    return given->operands.count == wanted ||
+           FAIL(error, ERROR_BAD_REQUEST, "%s does not expect %s%s", command->name,
+                QUOTE(text_of(given->operands.each[wanted])),
+                given->ago_ms < 0 ? "" : " beside --ago");
+}
+
 static bool check_operands(const struct invocation *given, struct error *error)
 {
     const struct command *command = given->command;
     struct words operands = given->operands;
-    if (command->takes != TAKES_NOTHING && !given->model)
+    if (command->takes >= TAKES_MODEL && !given->model)
         return FAIL(error, ERROR_BAD_REQUEST, "%s needs a model's name", command->name);
     if (command->takes == TAKES_SAMPLES && operands.count == 0)
         return FAIL(error, ERROR_BAD_REQUEST,
                     "%s needs a model's name, then a file or NAME=VALUE pairs", command->name);
     if (command->takes == TAKES_SAMPLES && source_is_file(operands))
         return !given->id || FAIL(error, ERROR_BAD_REQUEST, "--id is for one row, not a file");
-    if (command->takes != TAKES_NOTHING && command->takes != TAKES_MODEL)
-        return pairs_check(operands, error);
-    return operands.count == 0 || FAIL(error, ERROR_BAD_REQUEST, "%s does not expect %s",
-                                       command->name, QUOTE(text_of(operands.each[0])));
+    return command->takes >= TAKES_OPTIONS ? pairs_check(operands, error)
+                                           : check_words(given, error);
 }
 
 static _Noreturn void leave(struct invocation *given, int status)
@@ -164,8 +222,8 @@ void invocation_read(struct invocation *given, int argc, char **argv)
 {
     struct error error;
     unsigned flags = 0;
-    const char *address = getenv("LEARND_ADDRESS");
-    *given = (struct invocation){.address = address && *address ? address : LEARND_DEFAULT_ADDRESS};
+    *given = (struct invocation){.link.address = LEARND_DEFAULT_ADDRESS, .ago_ms = -1};
+    take_environment(given);
     if (!take_words(given, argc, argv, &flags, &error))
         refuse(given, error.message);
     if (flags & FLAG_BIT(FLAG_HELP)) {

@@ -1,8 +1,7 @@
 /* The command line, taken apart. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "client/learnd.h"
 
 struct words {
     const char **each;
@@ -12,9 +11,10 @@ struct words {
 struct invocation {
     const struct command *command;
     const char *model;
-    struct words operands; /* after the model */
-    const char *address;
-    int timeout_ms;
+    struct words operands;      /* after the model */
+    struct learnd_options link; /* without the token */
+    const char *token_file;
+    int64_t ago_ms; /* negative unless given */
     bool json;
     const char *target, *task, *source, *id;
     struct words ignored, missing;

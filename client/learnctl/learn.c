@@ -20,33 +20,20 @@ struct lesson {
     struct upload upload;
     struct refusals refusals;
     struct progress progress;
-    char drawn_source[NUMBERING_NAME_SIZE];
     uint64_t skipped; /* for want of a label */
     bool model_exists, begun;
     int64_t guess_by_ms;
 };
 
-static bool choose_source(struct lesson *lesson)
-{
-    const char *given = lesson->session->given->source;
-    lesson->upload.source = given ? given : lesson->drawn_source;
-    return given || numbering_draw_name(lesson->drawn_source, &lesson->session->error);
-}
-
 static bool find_model(struct lesson *lesson)
 {
     struct session *session = lesson->session;
     const struct invocation *given = session->given;
-    struct buffer *out = session_begin(session, "status", 1);
-    pack_string(out, "source");
-    pack_string(out, lesson->upload.source);
-    const msgpack_object *status = session_call(session);
+    const msgpack_object *status = session_ask(session, "status");
     if (!status)
         return session_failed_with(session, ERROR_NO_SUCH_MODEL);
     struct text task = reply_text(value_find(status, "options"), "task");
     lesson->model_exists = true;
-    lesson->upload.taken_before = reply_count(status, "next_seq") - 1;
-    lesson->upload.seen_before = reply_count(status, "seen");
     return !given->task || text_is(task, given->task) ||
            FAIL(&session->error, ERROR_MODEL_EXISTS,
                 "model %s exists with task %s, not %s; drop it, or choose another name",
@@ -80,15 +67,23 @@ static bool create_model(struct lesson *lesson)
     return true;
 }
 
+static bool begin(struct lesson *lesson)
+{
+    const char *given = lesson->session->given->source;
+    char drawn[NUMBERING_NAME_SIZE];
+    if (!(lesson->model_exists || create_model(lesson)) ||
+        !(given || numbering_draw_name(drawn, &lesson->session->error)) ||
+        !upload_begin(&lesson->upload, given ? given : drawn, lesson->samples.fingerprint))
+        return false;
+    resume_arm(given ? NULL : drawn);
+    return true;
+}
+
 /* Sends the batch, and waits for the replies if the input has paused or a refusal is to be told. */
 static bool flush(struct lesson *lesson, bool paused)
 {
     if (lesson->batch.count > 0) {
-        if (!lesson->model_exists && !create_model(lesson))
-            return false;
-        if (!lesson->begun)
-            resume_arm(lesson->session->given->source ? NULL : lesson->drawn_source);
-        if (!upload_send(&lesson->upload, &lesson->batch))
+        if (!(lesson->begun || begin(lesson)) || !upload_send(&lesson->upload, &lesson->batch))
             return false;
         lesson->begun = true;
         batch_clear(&lesson->batch);
@@ -186,6 +181,19 @@ static bool check_any_learnt(struct lesson *lesson)
     return false;
 }
 
+/* Input that starts as an earlier one did, yet is shorter, is not that one grown. */
+static bool check_same_input(struct lesson *lesson)
+{
+    const struct upload *upload = &lesson->upload;
+    if (upload->numbered >= upload->taken_before)
+        return true;
+    resume_disarm();
+    return FAIL(&lesson->session->error, ERROR_BAD_REQUEST,
+                "nothing was learnt: %s rows were sent under this --source before, and the input "
+                "has only %s; if these are other rows, give them another --source",
+                COUNT(upload->taken_before), COUNT(upload->numbered));
+}
+
 static void print_json_totals(const struct lesson *lesson)
 {
     const struct upload *upload = &lesson->upload;
@@ -203,9 +211,9 @@ static void print_totals(const struct lesson *lesson)
     printf("Learnt %s row%s", COUNT(learned), PLURAL(learned));
     if (lesson->samples.source->file)
         printf(" in %.2f s (%s a second)", seconds, COUNT((uint64_t)((double)learned / seconds)));
-    if (lesson->upload.duplicates > 0)
+    if (lesson->upload.duplicates > 0 && lesson->session->given->source)
         printf("; skipped %s that source %s had sent before", COUNT(lesson->upload.duplicates),
-               QUOTE(text_of(lesson->upload.source)));
+               QUOTE(text_of(lesson->session->given->source)));
     if (lesson->skipped > 0)
         printf("; skipped %s without %s", COUNT(lesson->skipped),
                QUOTE(text_of(lesson->session->given->target)));
@@ -221,7 +229,7 @@ static bool conclude(struct lesson *lesson)
     upload_reconcile(&lesson->upload);
     refusals_conclude(&lesson->refusals);
     samples_warn(&lesson->samples);
-    if (!check_any_learnt(lesson))
+    if (!check_any_learnt(lesson) || !check_same_input(lesson))
         return false;
     if (lesson->session->given->json) {
         print_json_totals(lesson);
@@ -244,7 +252,7 @@ static bool teach(struct lesson *lesson)
     lesson->upload.refusals = &lesson->refusals;
     lesson->progress = progress_start(lesson->samples.source);
     lesson->session->progress = &lesson->progress;
-    bool finished = choose_source(lesson) && find_model(lesson) && learn_all(lesson);
+    bool finished = find_model(lesson) && learn_all(lesson);
     progress_erase(&lesson->progress);
     if (!finished)
         report_interruption(lesson);

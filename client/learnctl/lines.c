@@ -72,15 +72,20 @@ static bool scan(struct lines *lines, struct error *error)
     return true;
 }
 
-static struct text take(struct lines *lines)
+struct text lines_skip_mark(struct text text)
 {
     static const struct text mark = TEXT("\xef\xbb\xbf");
+    if (text.size >= mark.size && memcmp(text.bytes, mark.bytes, mark.size) == 0)
+        return (struct text){text.bytes + mark.size, text.size - mark.size};
+    return text;
+}
+
+static struct text take(struct lines *lines)
+{
     struct text line = {lines->bytes + lines->start, lines->scanned - lines->start};
     lines->after_cr = lines->bytes[lines->scanned] == '\r';
     skip(lines, line.size + (lines->scanned < lines->end));
-    if (line.size >= mark.size && memcmp(line.bytes, mark.bytes, mark.size) == 0)
-        return (struct text){line.bytes + mark.size, line.size - mark.size};
-    return line;
+    return lines_skip_mark(line);
 }
 
 enum step lines_next(struct lines *lines, int wait_ms, struct text *line, struct error *error)

@@ -20,3 +20,6 @@ void lines_close(struct lines *lines);
 
 /* The line comes without its ending or a byte order mark, and lasts until the next call. */
 enum step lines_next(struct lines *lines, int wait_ms, struct text *line, struct error *error);
+
+/* Without its byte order mark, if it has one. */
+struct text lines_skip_mark(struct text text);

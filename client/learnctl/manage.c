@@ -122,7 +122,7 @@ static void print_model(const msgpack_object *model, int name_width)
                    rule = reply_value(model, "rule");
     show_padded(&name, name_width + 2);
     if (value_find(model, "damaged")) {
-        puts("damaged: it can only be dropped");
+        puts("damaged: restore a snapshot, import it, or drop it");
         return;
     }
     show_padded(&task, 10);
@@ -166,7 +166,7 @@ static void print_pong(const struct invocation *given, const msgpack_object *res
 {
     fputs("learnd ", stdout);
     show_text(stdout, reply_text(result, "version"));
-    printf(" answers at %s, with vector target ", QUOTE(text_of(given->address)));
+    printf(" answers at %s, with vector target ", QUOTE(text_of(given->link.address)));
     show_text(stdout, reply_text(result, "vector"));
     puts(".");
 }

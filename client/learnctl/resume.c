@@ -1,8 +1,9 @@
 #include "client/learnctl/resume.h"
 
-#include "proto/text.h"
+#include "client/learnctl/farewell.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -19,24 +20,18 @@ static bool say(bool on_new_line)
            write(STDERR_FILENO, advice + skipped, (size_t)advice_size - skipped) > 0;
 }
 
-/* Dying of the signal itself lets a calling shell stop its script too. */
-static void advise_and_die(int number)
+static void advise_on_signal(void)
 {
     say(on_terminal);
-    signal(number, SIG_DFL);
-    raise(number);
 }
 
 void resume_arm(const char *drawn_source)
 {
-    static const int signals[] = {SIGINT, SIGTERM};
     advice_size =
         snprintf(advice, sizeof advice, "\nlearnctl: to resume, run the same command %s%s\n",
                  drawn_source ? "with --source " : "again", drawn_source ? drawn_source : "");
     on_terminal = isatty(STDERR_FILENO);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signal(signals[i], advise_and_die) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
+    farewell_arrange(advise_on_signal);
 }
 
 void resume_disarm(void)

@@ -1,7 +1,7 @@
 /* Tells the user of an interrupted `learn` how to go on without learning a row twice. */
 #pragma once
 
-/* From now on SIGINT and SIGTERM give the advice before they end the process. `drawn_source` is
+/* From now on a signal gives the advice before it ends the process. `drawn_source` is
  * NULL if the user named the source. */
 void resume_arm(const char *drawn_source);
 

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { COLUMNS_NAMED = 10 };
 
 bool samples_open(struct samples *samples, const struct invocation *given, struct error *error)
@@ -61,6 +64,13 @@ static bool note_text(struct column *column, struct text text, uint64_t line, st
     return true;
 }
 
+static uint64_t hash_cells(const struct record *record, uint64_t hash)
+{
+    for (size_t i = 0; i < record->count; i++)
+        hash = XXH64(record->cells[i].bytes, record->cells[i].size, hash);
+    return hash;
+}
+
 static bool convert(struct samples *samples, const struct record *record, struct sample *sample,
                     struct error *error)
 {
@@ -84,6 +94,8 @@ static bool convert(struct samples *samples, const struct record *record, struct
             pack_value(out, &value);
         }
     }
+    if (!samples->fingerprint && sample->y.type != MSGPACK_OBJECT_NIL)
+        samples->fingerprint = hash_cells(record, hash_cells(&samples->source->header, 0)) | 1;
     sample->x = buffer_text(out);
     return !out->failed || FAIL_MEMORY(error);
 }

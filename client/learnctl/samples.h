@@ -12,7 +12,8 @@ struct samples {
     size_t features;
     msgpack_object *missing; /* the user's own marks */
     size_t missing_count;
-    uint64_t count; /* of rows so far, bad ones too */
+    uint64_t count;       /* of rows so far, bad ones too */
+    uint64_t fingerprint; /* of the header and the first labelled row; 0 until that is read */
     struct buffer row;
 };
 

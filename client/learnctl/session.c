@@ -2,6 +2,7 @@
 
 #include "client/learnctl/json.h"
 #include "client/learnctl/show.h"
+#include "client/learnctl/token.h"
 #include "client/lib/numbering.h"
 
 struct buffer *session_begin(struct session *session, const char *method, size_t more)
@@ -37,6 +38,7 @@ static bool adopt_failure(struct session *session)
 static void announce_outage(void *context, const char *cause)
 {
     struct session *session = context;
+    session->outages++;
     if (session->progress)
         progress_erase(session->progress);
     complain("%s; reconnecting", cause);
@@ -44,8 +46,12 @@ static void announce_outage(void *context, const char *cause)
 
 static bool open_link(struct session *session)
 {
-    const struct invocation *given = session->given;
-    session->link = learnd_connect(given->address, given->timeout_ms, &session->failure);
+    struct learnd_options options = session->given->link;
+    char token[TOKEN_SIZE];
+    if (!token_read(session->given->token_file, token, &session->error))
+        return false;
+    options.token = *token ? token : NULL;
+    session->link = learnd_connect_with(&options, &session->failure);
     if (!session->link)
         return adopt_failure(session);
     learnd_on_reconnect(session->link, announce_outage, session);
@@ -107,12 +113,36 @@ bool session_failed_with(const struct session *session, enum error_code code)
     return strcmp(session->failure.code, error_word(code)) == 0;
 }
 
+static bool failure_says(const struct session *session, const char *words)
+{
+    return strstr(session->failure.message, words);
+}
+
+/* What the user can do about the latest failure, or NULL. */
+static const char *advice_for(const struct session *session)
+{
+    if (session_failed_with(session, ERROR_UNAUTHENTICATED))
+        return "put a token of this daemon's in $LEARND_TOKEN, or in a file for --token-file; "
+               "`learnd --tokens FILE --new-token NAME --rights RIGHTS` makes one";
+    if (session_failed_with(session, ERROR_STORAGE_FAILED))
+        return "learnd takes changes again by itself once its disk has room, and works";
+    if (session_failed_with(session, ERROR_NO_SUCH_SNAPSHOT))
+        return "`learnctl snapshots MODEL` lists those that there are";
+    if (session_failed_with(session, ERROR_TLS) && !session->given->link.tls_ca &&
+        failure_says(session, "cannot be trusted"))
+        return "if its authority is your own, name that one's certificate with --tls-ca";
+    return NULL;
+}
+
 void session_complain(const struct session *session)
 {
+    const char *advice = advice_for(session);
     complain("%s", session->error.message);
-    if (!session->link && session_failed_with(session, ERROR_CONNECTION))
+    if (advice)
+        complain("%s", advice);
+    else if (!session->link && failure_says(session, "cannot reach"))
         complain("start it with `learnd --listen %s`, or name another address with --connect",
-                 session->given->address);
+                 session->given->link.address);
 }
 
 void session_close(struct session *session)

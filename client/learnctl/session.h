@@ -13,6 +13,7 @@ struct session {
     struct learnd_link *link;
     struct learnd_error failure; /* of the latest request, as the library gave it */
     struct progress *progress;   /* if any, it makes way for a notice */
+    unsigned outages;
     const char *method;
     bool numbered; /* and so safe to send again */
     struct buffer arguments;

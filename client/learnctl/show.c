@@ -1,5 +1,6 @@
 #include "client/learnctl/show.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -56,6 +57,20 @@ int show_value(FILE *out, const msgpack_object *value)
 void show_padded(const msgpack_object *value, int width)
 {
     printf("%*s", wider(width - show_value(stdout, value), 0), "");
+}
+
+void show_argument(struct text text)
+{
+    bool plain = text.size > 0;
+    for (size_t i = 0; i < text.size; i++)
+        plain &= isalnum((unsigned char)text.bytes[i]) || memchr("-_./:", text.bytes[i], 5);
+    fputs(plain ? " " : " '", stdout);
+    while (text.size > 0) {
+        char shown[TEXT_CHARACTER_SIZE];
+        text_show_next(&text, shown);
+        fputs(strcmp(shown, "'") == 0 ? "'\\''" : shown, stdout);
+    }
+    fputs(plain ? "" : "'", stdout);
 }
 
 struct figure figure_of_number(double number, int digits)

@@ -13,6 +13,9 @@ int show_value(FILE *out, const msgpack_object *value);
 /* To stdout, with spaces after it up to `width`. */
 void show_padded(const msgpack_object *value, int width);
 
+/* To stdout: a space, then the text as one word that a shell reads back unchanged. */
+void show_argument(struct text text);
+
 struct figure {
     char string[32];
 };

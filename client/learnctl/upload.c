@@ -1,6 +1,19 @@
 #include "client/learnctl/upload.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
+
+bool upload_begin(struct upload *upload, const char *name, uint64_t fingerprint)
+{
+    snprintf(upload->source, sizeof upload->source, "%s/%016" PRIx64, name, fingerprint);
+    struct buffer *out = session_begin(upload->session, "status", 1);
+    pack_string(out, "source");
+    pack_string(out, upload->source);
+    const msgpack_object *status = session_call(upload->session);
+    upload->taken_before = MAX(reply_count(status, "next_seq"), 1) - 1;
+    upload->seen_before = reply_count(status, "seen");
+    return status;
+}
 
 /* The duplicates in a resent batch are this run's own work, unless they were there before it. */
 static uint64_t count_recovered(const struct upload *upload, const struct flight *flight,
@@ -30,6 +43,22 @@ static void add_up(struct upload *upload, const struct flight *flight,
     }
 }
 
+/* The batches behind a failed one only complain of the gap that it left. */
+static void note_failure(struct upload *upload, const struct learnd_error *failure)
+{
+    struct session *session = upload->session;
+    if (upload->failed)
+        return;
+    upload->failed = true;
+    session->failure = *failure;
+    if (session_failed_with(session, ERROR_SEQ_GAP))
+        error_set(&session->error, ERROR_SEQ_GAP,
+                  "model %s was dropped and made again midway, and lacks the rows sent so far",
+                  QUOTE(text_of(session->given->model)));
+    else
+        error_set(&session->error, ERROR_BAD_REQUEST, "%s", failure->message);
+}
+
 static bool land(struct upload *upload, const struct learnd_reply *reply)
 {
     struct error *error = &upload->session->error;
@@ -38,12 +67,12 @@ static bool land(struct upload *upload, const struct learnd_reply *reply)
         if (flight->count == 0 || flight->id != reply->id)
             continue;
         add_up(upload, flight, reply);
+        if (!reply->result) {
+            upload->in_doubt += reply->resent ? flight->count : 0;
+            note_failure(upload, &reply->error);
+        }
         flight->count = 0;
         upload->in_flight--;
-        /* The batches behind a failed one only complain of the gap that it left. */
-        if (!reply->result && !upload->failed)
-            error_set(error, ERROR_BAD_REQUEST, "%s", reply->error.message);
-        upload->failed |= !reply->result;
         return reply->result;
     }
     return FAIL(error, ERROR_BAD_MESSAGE, "learnd answered a request that was not made");
@@ -94,7 +123,7 @@ void upload_reconcile(struct upload *upload)
 
 uint64_t upload_unanswered(const struct upload *upload)
 {
-    uint64_t rows = 0;
+    uint64_t rows = upload->in_doubt;
     for (size_t i = 0; i < UPLOAD_WINDOW; i++)
         rows += upload->flights[i].count;
     return rows;

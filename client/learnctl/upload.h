@@ -5,18 +5,23 @@
 #include "client/learnctl/batch.h"
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/session.h"
+#include "proto/limits.h"
 
 /* Enough to keep the daemon learning while it commits. */
 enum { UPLOAD_WINDOW = 16 };
 
+/* The rest of a source holds the fingerprint. */
+enum { UPLOAD_NAME_BYTES = LIMIT_SOURCE_BYTES - 17 };
+
 struct upload {
     struct session *session;
     struct refusals *refusals;
-    const char *source;
+    char source[LIMIT_SOURCE_BYTES + 1];
     uint64_t numbered;                  /* rows so far */
     uint64_t taken_before, seen_before; /* as this run began: of the source, and by the model */
     uint64_t learned, duplicates, seen; /* duplicates are rows that another run had sent */
     uint64_t recovered;                 /* of `learned`: taken before a reply was lost */
+    uint64_t in_doubt; /* rows whose reply was lost, and whose second copy was refused */
     bool failed;
     size_t in_flight;
     struct flight {
@@ -26,6 +31,10 @@ struct upload {
         struct place places[BATCH_ROWS];
     } flights[UPLOAD_WINDOW];
 };
+
+/* Comes before the first batch. The input's fingerprint is part of the source, so that other input
+ * under the same name is not taken for rows that were sent before. */
+bool upload_begin(struct upload *upload, const char *name, uint64_t fingerprint);
 
 bool upload_send(struct upload *upload, const struct batch *batch);
 

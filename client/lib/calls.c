@@ -62,48 +62,75 @@ static struct lesson begin_lesson(const char *model, size_t rows, size_t more)
 }
 
 static const msgpack_object *send_numbered(struct learnd_link *link, const struct lesson *lesson,
-                                           uint64_t seq, struct learnd_error *error)
+                                           const struct series *series, struct learnd_error *error)
 {
     struct buffer *out = &link->request;
     learnd_begin(link, "learn");
     learnd_allow_resend(link);
     pack_map(out, 2 + lesson->entries);
-    numbering_pack(out, link->numbering.source, seq);
+    numbering_pack(out, series->source, series->next);
     buffer_append(out, lesson->body.bytes, lesson->body.size);
     out->failed |= lesson->body.failed;
     return link_call(link, lesson->tail, error);
 }
 
-/* A model that was dropped and made again counts from the start. Numbers only ever step back
- * here, so trying again comes to an end. */
-static bool step_back(const struct learnd_link *link, const struct learnd_error *error,
-                      uint64_t *next)
+static bool has_code(const struct learnd_error *error, enum error_code code)
 {
-    if (strcmp(error->code, error_word(ERROR_SEQ_GAP)) != 0 || link_expected_seq(link) >= *next)
-        return false;
-    *next = link_expected_seq(link);
-    return true;
+    return strcmp(error->code, error_word(code)) == 0;
+}
+
+/* Whether the same request might have succeeded a moment earlier. */
+static bool is_passing(const struct learnd_error *error)
+{
+    return has_code(error, ERROR_STORAGE_FAILED) || has_code(error, ERROR_LIMIT_EXCEEDED) ||
+           has_code(error, ERROR_OUT_OF_MEMORY);
+}
+
+/* The refusal of a second copy says nothing of the first. A caller who took it to mean that
+ * nothing was learnt would send the rows once more. */
+static void admit_doubt(struct learnd_error *error)
+{
+    struct error doubt;
+    error_set(&doubt, ERROR_CONNECTION,
+              "the rows may have been learnt: their reply was lost, and resending them failed: %s",
+              error->message);
+    link_report(&doubt, error);
+}
+
+/* A gap means that the model was dropped and made again, and knows no more of this series. */
+static const msgpack_object *send_in_series(struct learnd_link *link, const struct lesson *lesson,
+                                            struct series *series, struct learnd_error *error)
+{
+    struct error cause;
+    const msgpack_object *result = send_numbered(link, lesson, series, error);
+    if (result || !has_code(error, ERROR_SEQ_GAP))
+        return result;
+    series->next = 1;
+    if (numbering_draw_name(series->source, &cause))
+        return send_numbered(link, lesson, series, error);
+    link_report(&cause, error);
+    return NULL;
 }
 
 static const msgpack_object *learn_once(struct learnd_link *link, const struct lesson *lesson,
                                         struct learnd_error *error)
 {
     struct error cause;
-    const msgpack_object *result;
-    uint64_t *next = numbering_next(&link->numbering, lesson->model, &cause);
-    if (!next) {
+    struct series *series = numbering_find(&link->numbering, lesson->model, &cause);
+    if (!series) {
         link_report(&cause, error);
         return NULL;
     }
-    do
-        result = send_numbered(link, lesson, *next, error);
-    while (!result && step_back(link, error, next));
-    /* If these numbers may have been taken, other rows under them could pass for duplicates. */
-    if (result)
-        *next += lesson->rows;
-    else if (link->in_doubt)
-        numbering_reset(&link->numbering);
-    return result;
+    const msgpack_object *result = send_in_series(link, lesson, series, error);
+    if (result) {
+        series->next += lesson->rows;
+        return result;
+    }
+    /* If these numbers were taken after all, other rows under them would pass for duplicates. */
+    numbering_retire(&link->numbering, series);
+    if (link->refused_a_copy && is_passing(error))
+        admit_doubt(error);
+    return NULL;
 }
 
 static void pack_label(struct buffer *out, struct learnd_value label)
@@ -168,8 +195,7 @@ static struct text pack_floats(struct buffer *out, const struct learnd_packed *s
     struct text values = {(const char *)samples->values, samples->columns * column_bytes};
     pack_columns(out, samples);
     pack_string(out, "labels");
-    msgpack_pack_bin(PACKER(out), column_bytes);
-    buffer_append(out, samples->labels, column_bytes);
+    pack_bytes(out, (struct text){(const char *)samples->labels, column_bytes});
     pack_string(out, "rows");
     msgpack_pack_bin(PACKER(out), values.size);
     return values;
@@ -226,7 +252,7 @@ bool learnd_predict_for(struct learnd_link *link, const char *model, const char 
                                              .high = answer.high,
                                              .probability = answer.probability,
                                              .novelty = answer.novelty};
-    if (values_unpack(&answer.y, &link->zone, &prediction->y))
+    if (values_unpack(&answer.y, &link->inbox.zone, &prediction->y))
         return true;
     error_set_memory(&cause);
     return link_report(&cause, error);

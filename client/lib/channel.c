@@ -1,15 +1,15 @@
 #include "client/lib/channel.h"
 
-#include "proto/address.h"
 #include "proto/clock.h"
 
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 << 10 };
+enum { READ_BYTES = 64 << 10, ENCRYPT_BYTES = 64 << 10, SEND_BYTES = 2 * TLS_RECORD_BYTES };
 
 /* The events that came; or 0, with errno set. */
 static int await(const struct channel *channel, short events, int wait_ms)
@@ -51,18 +51,14 @@ static int dial(struct channel *channel, const struct address *address, int wait
     return cause;
 }
 
-bool channel_open(struct channel *channel, const char *address, int wait_ms, struct error *error)
+bool channel_open(struct channel *channel, const struct addresses *found, int wait_ms,
+                  struct error *error)
 {
-    struct addresses found;
     int cause = 0;
-    channel_close(channel);
-    if (!address_resolve(address, &found, error))
-        return false;
-    for (size_t i = 0; i < found.count; i++)
-        if ((cause = dial(channel, &found.each[i], wait_ms)) == 0)
+    for (size_t i = 0; i < found->count; i++)
+        if ((cause = dial(channel, &found->each[i], wait_ms)) == 0)
             return true;
-    return FAIL(error, ERROR_CONNECTION, "cannot reach learnd at %s: %s", QUOTE(text_of(address)),
-                strerror(cause));
+    return FAIL(error, ERROR_CONNECTION, "%s", strerror(cause));
 }
 
 void channel_close(struct channel *channel)
@@ -70,7 +66,8 @@ void channel_close(struct channel *channel)
     if (channel->socket >= 0)
         close(channel->socket);
     buffer_free(&channel->input);
-    *channel = (struct channel){.socket = -1, .timeout_ms = channel->timeout_ms};
+    *channel =
+        (struct channel){.socket = -1, .timeout_ms = channel->timeout_ms, .tls = channel->tls};
 }
 
 /* `cause` is an errno, or 0 for an orderly close. */
@@ -83,6 +80,21 @@ static bool lost(struct channel *channel, int cause, struct error *error)
         return FAIL(error, ERROR_CONNECTION, "learnd has not answered for %g s",
                     channel->timeout_ms / 1e3);
     return FAIL(error, ERROR_CONNECTION, "the connection to learnd was lost: %s", strerror(cause));
+}
+
+/* `size` bytes have come, and lie behind the input. */
+static bool accept_bytes(struct channel *channel, size_t size, struct error *error)
+{
+    struct buffer *input = &channel->input;
+    channel->received += size;
+    if (!channel->tls) {
+        input->size += size;
+        return true;
+    }
+    if (tls_decrypt(channel->tls, (struct text){input->bytes + input->size, size}, input, error))
+        return true;
+    channel->hung_up = error->code == ERROR_CONNECTION;
+    return false;
 }
 
 static bool take_in(struct channel *channel, struct error *error)
@@ -100,19 +112,28 @@ static bool take_in(struct channel *channel, struct error *error)
         return lost(channel, 0, error);
     if (size < 0)
         return errno == EAGAIN || lost(channel, errno, error);
-    input->size += (size_t)size;
+    return accept_bytes(channel, (size_t)size, error);
+}
+
+/* Takes in all that has come; false if the connection ends there. */
+static bool drain(struct channel *channel, struct error *error)
+{
+    for (uint64_t before = UINT64_MAX; channel->received != before;) {
+        before = channel->received;
+        if (!take_in(channel, error))
+            return false;
+    }
     return true;
 }
 
 bool channel_is_stale(struct channel *channel, struct error *error)
 {
-    return channel_unread(channel).size == 0 && !take_in(channel, error);
+    return channel_unread(channel).size == 0 && !drain(channel, error);
 }
 
-bool channel_read(struct channel *channel, struct error *error)
+bool channel_read(struct channel *channel, int wait_ms, struct error *error)
 {
-    return await(channel, POLLIN, channel->timeout_ms) ? take_in(channel, error)
-                                                       : lost(channel, errno, error);
+    return await(channel, POLLIN, wait_ms) ? take_in(channel, error) : lost(channel, errno, error);
 }
 
 static bool await_room(struct channel *channel, struct error *error)
@@ -126,14 +147,12 @@ static bool await_room(struct channel *channel, struct error *error)
 /* A daemon that hangs up may have said why. */
 static bool fail_after_reading(struct channel *channel, int cause, struct error *error)
 {
-    size_t before;
-    do
-        before = channel_unread(channel).size;
-    while (take_in(channel, error) && channel_unread(channel).size > before);
+    if (!drain(channel, error) && error->code == ERROR_TLS)
+        return false;
     return lost(channel, cause, error);
 }
 
-bool channel_write(struct channel *channel, struct text bytes, struct error *error)
+static bool send_all(struct channel *channel, struct text bytes, struct error *error)
 {
     while (bytes.size > 0) {
         ssize_t size = send(channel->socket, bytes.bytes, bytes.size, MSG_NOSIGNAL);
@@ -145,4 +164,36 @@ bool channel_write(struct channel *channel, struct text bytes, struct error *err
             return false;
     }
     return true;
+}
+
+static bool send_tls_output(struct channel *channel, struct error *error)
+{
+    char bytes[SEND_BYTES];
+    for (size_t size; (size = tls_take_output(channel->tls, bytes, sizeof bytes)) > 0;)
+        if (!send_all(channel, (struct text){bytes, size}, error))
+            return false;
+    return true;
+}
+
+bool channel_write(struct channel *channel, struct text bytes, struct error *error)
+{
+    if (!channel->tls)
+        return send_all(channel, bytes, error);
+    for (size_t at = 0; at < bytes.size; at += ENCRYPT_BYTES) {
+        struct text piece = {bytes.bytes + at, MIN(bytes.size - at, ENCRYPT_BYTES)};
+        if (!tls_encrypt(channel->tls, piece, error) || !send_tls_output(channel, error))
+            return false;
+    }
+    return true;
+}
+
+bool channel_secure(struct channel *channel, int64_t deadline_ms, struct error *error)
+{
+    bool going = tls_begin(channel->tls, error) && send_tls_output(channel, error);
+    while (going && !tls_is_ready(channel->tls))
+        going = channel_read(channel, clock_ms_until(deadline_ms), error) &&
+                send_tls_output(channel, error);
+    if (!going && error->code == ERROR_CONNECTION)
+        error_prefix(error, "the TLS handshake did not finish");
+    return going;
 }

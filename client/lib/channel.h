@@ -1,18 +1,23 @@
 /* Bytes to and from the daemon, with a bound on every wait. */
 #pragma once
 
-#include "proto/buffer.h"
-#include "proto/errors.h"
+#include "client/lib/tls.h"
+#include "proto/address.h"
 
 struct channel {
     int socket, timeout_ms; /* the socket is -1 while there is none */
     bool hung_up;           /* as opposed to silent */
+    struct tls *tls;        /* NULL in the clear; it outlasts each connection */
+    uint64_t received;      /* bytes, before decryption */
     struct buffer input;
     size_t taken; /* from the front of `input` */
 };
 
-/* Closes any earlier connection, and waits up to `wait_ms` for the new one. */
-bool channel_open(struct channel *channel, const char *address, int wait_ms, struct error *error);
+/* Tries each address for up to `wait_ms`. With TLS, nothing may be written before channel_secure.
+ */
+bool channel_open(struct channel *channel, const struct addresses *found, int wait_ms,
+                  struct error *error);
+bool channel_secure(struct channel *channel, int64_t deadline_ms, struct error *error);
 void channel_close(struct channel *channel);
 
 /* Reads while it writes: the daemon stops reading from a client that leaves its replies unread. */
@@ -22,7 +27,7 @@ bool channel_write(struct channel *channel, struct text bytes, struct error *err
 bool channel_is_stale(struct channel *channel, struct error *error);
 
 /* Waits for more input. */
-bool channel_read(struct channel *channel, struct error *error);
+bool channel_read(struct channel *channel, int wait_ms, struct error *error);
 
 static inline struct text channel_unread(const struct channel *channel)
 {

@@ -10,11 +10,6 @@
 #include <stdlib.h>
 
 enum { DEFAULT_TIMEOUT_MS = 60000 };
-enum { REPLY_KIND, REPLY_ID, REPLY_ERROR, REPLY_RESULT, REPLY_SLOTS };
-
-/* The reply with most values holds a class and a number for each weight. Bytes need no limit of
- * their own, since only those that have arrived take memory. */
-#define REPLY_LIMITS ((struct frame_limits){SIZE_MAX / 2, 8 * (size_t)LIMIT_WEIGHTS})
 
 static bool report(struct text code, struct text message, struct learnd_error *error)
 {
@@ -39,25 +34,34 @@ static bool report_misuse(const char *message, struct learnd_error *error)
     return report(text_of(error_word(ERROR_BAD_REQUEST)), text_of(message), error);
 }
 
-static bool open_link(struct learnd_link *link, const char *address, int timeout_ms,
-                      struct error *error)
+static bool wants_tls(const struct learnd_options *options)
 {
-    link->channel = (struct channel){.socket = -1, .timeout_ms = timeout_ms};
-    link->redial.address = strdup(address);
-    msgpack_packer_init(&link->packer, &link->request, pack_write);
-    return link->redial.address ? channel_open(&link->channel, address, timeout_ms, error)
-                                : FAIL_MEMORY(error);
+    return options->tls || options->tls_ca || options->tls_certificate || options->tls_key;
 }
 
-struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct learnd_error *error)
+static bool open_link(struct learnd_link *link, const struct learnd_options *options,
+                      struct error *error)
+{
+    struct channel *channel = &link->channel;
+    channel->socket = -1;
+    channel->timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
+    msgpack_packer_init(&link->packer, &link->request, pack_write);
+    if (!login_init(&link->login, options, error))
+        return false;
+    if (wants_tls(options) && !(channel->tls = tls_new(options, link->login.address, error)))
+        return false;
+    return login_open(&link->login, channel, &link->inbox, channel->timeout_ms, error);
+}
+
+struct learnd_link *learnd_connect_with(const struct learnd_options *options,
+                                        struct learnd_error *error)
 {
     struct error cause;
     struct learnd_link *link = calloc(1, sizeof *link);
-    if (!link || !msgpack_zone_init(&link->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+    if (!link || !msgpack_zone_init(&link->inbox.zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         error_set_memory(&cause);
         free(link);
-    } else if (!open_link(link, address ? address : LEARND_DEFAULT_ADDRESS,
-                          timeout_ms > 0 ? timeout_ms : DEFAULT_TIMEOUT_MS, &cause)) {
+    } else if (!open_link(link, options, &cause)) {
         learnd_close(link);
     } else {
         return link;
@@ -66,16 +70,23 @@ struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct l
     return NULL;
 }
 
+struct learnd_link *learnd_connect(const char *address, int timeout_ms, struct learnd_error *error)
+{
+    struct learnd_options options = {.address = address, .timeout_ms = timeout_ms};
+    return learnd_connect_with(&options, error);
+}
+
 void learnd_close(struct learnd_link *link)
 {
     if (!link)
         return;
     channel_close(&link->channel);
+    tls_free(link->channel.tls);
+    login_free(&link->login);
     outbox_clear(&link->outbox);
-    numbering_reset(&link->numbering);
+    numbering_free(&link->numbering);
     buffer_free(&link->request);
-    msgpack_zone_destroy(&link->zone);
-    free(link->redial.address);
+    msgpack_zone_destroy(&link->inbox.zone);
     free(link);
 }
 
@@ -85,54 +96,9 @@ void learnd_on_reconnect(struct learnd_link *link, learnd_notice notice, void *c
     link->redial.context = context;
 }
 
-static bool is_reply(const msgpack_object *message)
-{
-    if (message->type != MSGPACK_OBJECT_ARRAY || message->via.array.size != REPLY_SLOTS)
-        return false;
-    const msgpack_object *slots = message->via.array.ptr;
-    return slots[REPLY_KIND].type == MSGPACK_OBJECT_POSITIVE_INTEGER &&
-           slots[REPLY_KIND].via.u64 == RPC_REPLY;
-}
-
-/* Decodes the first reply in `input`, if it is whole, and steps past it. An error that answers no
- * request is the daemon's reason for hanging up, and breaks the link as nonsense does. */
-static enum frame_state decode(struct learnd_link *link, struct frame *frame, struct text *input)
-{
-    struct error *cause = &link->breakage;
-    enum frame_state state = frame_scan(frame, *input, REPLY_LIMITS, cause);
-    if (state == FRAME_PARTIAL)
-        return state;
-    frame_reset(frame);
-    if (state == FRAME_BROKEN || !frame_decode(input, &link->zone, &link->reply, cause)) {
-        cause->code = ERROR_CONNECTION;
-        error_prefix(cause, "the reply cannot be read");
-    } else if (!is_reply(&link->reply)) {
-        error_set(cause, ERROR_CONNECTION, "the reply is not MessagePack-RPC; is that learnd?");
-    } else if (link->reply.via.array.ptr[REPLY_ID].type != MSGPACK_OBJECT_POSITIVE_INTEGER) {
-        struct text reason = reply_text(&link->reply.via.array.ptr[REPLY_ERROR], "message");
-        error_set(cause, ERROR_CONNECTION, "learnd closed the connection: %.*s", (int)reason.size,
-                  reason.bytes);
-    } else {
-        return FRAME_WHOLE;
-    }
-    return FRAME_BROKEN;
-}
-
-/* Looks for the daemon's reason among the replies, which stay for learnd_receive. */
-static bool find_last_words(struct learnd_link *link)
-{
-    struct text input = channel_unread(&link->channel);
-    struct frame frame = {0};
-    enum frame_state state;
-    do
-        state = decode(link, &frame, &input);
-    while (state == FRAME_WHOLE);
-    return state == FRAME_BROKEN;
-}
-
 static void note_channel_failure(struct learnd_link *link)
 {
-    bool refused = find_last_words(link);
+    bool refused = inbox_find_last_words(&link->inbox, &link->channel, &link->breakage);
     bool mendable = link->channel.hung_up && !refused && link->outbox.unrepeatable == 0;
     link->state = mendable ? LINK_LOST : LINK_BROKEN;
 }
@@ -145,10 +111,32 @@ static void transmit(struct learnd_link *link, const struct letter *letter)
         note_channel_failure(link);
 }
 
+/* A refused token or certificate would be refused again. */
+static bool may_pass(const struct error *cause)
+{
+    return cause->code == ERROR_CONNECTION || cause->code == ERROR_BAD_ADDRESS;
+}
+
+static bool reconnect(struct learnd_link *link)
+{
+    struct redial *plan = &link->redial;
+    struct error *cause = &link->breakage;
+    redial_begin_outage(plan, link->channel.timeout_ms, cause->message);
+    for (int left_ms; (left_ms = redial_pause(plan)) > 0;) {
+        if (login_open(&link->login, &link->channel, &link->inbox, left_ms, cause))
+            return true;
+        if (!may_pass(cause))
+            return false;
+    }
+    cause->code = ERROR_CONNECTION;
+    error_prefix(cause, "the connection was lost, and did not come back in %g s",
+                 link->channel.timeout_ms / 1e3);
+    return false;
+}
+
 static void reconnect_and_resend(struct learnd_link *link)
 {
-    frame_reset(&link->frame);
-    link->state = redial(&link->redial, &link->channel, &link->breakage) ? LINK_UP : LINK_BROKEN;
+    link->state = reconnect(link) ? LINK_UP : LINK_BROKEN;
     for (struct letter *letter = link->outbox.first; letter; letter = letter->next) {
         letter->resent = true;
         transmit(link, letter);
@@ -157,8 +145,8 @@ static void reconnect_and_resend(struct learnd_link *link)
 
 static bool is_safe_to_repeat(const char *method)
 {
-    static const char *const safe[] = {"predict", "status",  "create", "ping",
-                                       "list",    "explain", "weights"};
+    static const char *const safe[] = {"predict", "status",  "create",    "ping",   "list",
+                                       "explain", "weights", "snapshots", "export", "backup"};
     for (size_t i = 0; i < COUNT_OF(safe); i++)
         if (strcmp(method, safe[i]) == 0)
             return true;
@@ -174,11 +162,7 @@ struct msgpack_packer *learnd_begin(struct learnd_link *link, const char *method
 {
     link->repeatable = is_safe_to_repeat(method);
     buffer_truncate(&link->request, 0);
-    pack_array(&link->request, 4);
-    pack_count(&link->request, RPC_REQUEST);
-    pack_count(&link->request, link->next_id);
-    pack_string(&link->request, method);
-    pack_array(&link->request, 1);
+    outbox_pack_head(&link->request, link->next_id, method);
     return &link->packer;
 }
 
@@ -238,24 +222,21 @@ bool learnd_send(struct learnd_link *link, uint32_t *id, struct learnd_error *er
 static bool await_reply(struct learnd_link *link)
 {
     for (;;) {
-        struct text input = channel_unread(&link->channel), rest = input;
-        enum frame_state state = decode(link, &link->frame, &rest);
-        if (state == FRAME_WHOLE) {
-            link->channel.taken += input.size - rest.size;
+        enum frame_state state = inbox_take(&link->inbox, &link->channel, &link->breakage);
+        if (state == FRAME_WHOLE)
             return true;
-        }
         if (state == FRAME_BROKEN || link->state == LINK_BROKEN)
             return false;
         if (link->state == LINK_LOST)
             reconnect_and_resend(link);
-        else if (!channel_read(&link->channel, &link->breakage))
+        else if (!channel_read(&link->channel, link->channel.timeout_ms, &link->breakage))
             note_channel_failure(link);
     }
 }
 
 static bool match_reply(struct learnd_link *link, struct learnd_reply *reply)
 {
-    reply->id = (uint32_t)link->reply.via.array.ptr[REPLY_ID].via.u64;
+    reply->id = link->inbox.id;
     return outbox_remove(&link->outbox, reply->id, &reply->resent) ||
            FAIL(&link->breakage, ERROR_CONNECTION, "learnd answered a request that was not made");
 }
@@ -270,10 +251,9 @@ bool learnd_receive(struct learnd_link *link, struct learnd_reply *reply,
         return link_report(&link->breakage, error);
     }
     redial_end_outage(&link->redial);
-    const msgpack_object *slots = link->reply.via.array.ptr;
-    reply->result = slots[REPLY_ERROR].type == MSGPACK_OBJECT_NIL ? &slots[REPLY_RESULT] : NULL;
+    reply->result = link->inbox.result;
     if (!reply->result)
-        link_report_map(&slots[REPLY_ERROR], &reply->error);
+        link_report_map(link->inbox.refusal, &reply->error);
     return true;
 }
 
@@ -281,23 +261,17 @@ const msgpack_object *link_call(struct learnd_link *link, struct text tail,
                                 struct learnd_error *error)
 {
     struct learnd_reply reply;
-    link->in_doubt = false;
+    link->refused_a_copy = false;
     if (link->outbox.first && link->state != LINK_BROKEN) {
         report_misuse("earlier requests await their replies; call learnd_receive first", error);
         return NULL;
     }
-    bool answered = send_request(link, tail, error) && learnd_receive(link, &reply, error);
-    link->in_doubt = answered ? reply.resent : link->state == LINK_BROKEN;
-    if (!answered)
+    if (!send_request(link, tail, error) || !learnd_receive(link, &reply, error))
         return NULL;
+    link->refused_a_copy = reply.resent && !reply.result;
     if (!reply.result)
         *error = reply.error;
     return reply.result;
-}
-
-uint64_t link_expected_seq(const struct learnd_link *link)
-{
-    return reply_count(&link->reply.via.array.ptr[REPLY_ERROR], "expected");
 }
 
 const struct msgpack_object *learnd_call(struct learnd_link *link, struct learnd_error *error)

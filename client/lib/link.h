@@ -2,11 +2,10 @@
 #pragma once
 
 #include "client/learnd.h"
-#include "client/lib/channel.h"
+#include "client/lib/login.h"
 #include "client/lib/numbering.h"
 #include "client/lib/outbox.h"
 #include "client/lib/redial.h"
-#include "proto/frame.h"
 
 enum link_state {
     LINK_UP,
@@ -16,6 +15,7 @@ enum link_state {
 
 struct learnd_link {
     struct channel channel;
+    struct login login;
     struct redial redial;
     struct numbering numbering;
     struct buffer request;
@@ -23,20 +23,15 @@ struct learnd_link {
     bool repeatable;       /* of `request` */
     uint32_t next_id;
     struct outbox outbox;
-    struct frame frame; /* of the reply that is arriving */
-    msgpack_zone zone;
-    msgpack_object reply;
+    struct inbox inbox;
     enum link_state state;
-    bool in_doubt; /* the latest call was resent or left unanswered: an error proves nothing */
+    bool refused_a_copy; /* the latest call was resent, and the daemon's error is for that copy */
     struct error breakage;
 };
 
 /* As learnd_call, for a request whose last bytes are `tail`, which is not copied. */
 const msgpack_object *link_call(struct learnd_link *link, struct text tail,
                                 struct learnd_error *error);
-
-/* After a call failed with `seq_gap`: the number that the daemon expects. */
-uint64_t link_expected_seq(const struct learnd_link *link);
 
 /* These hand an error to the user, and are false. */
 bool link_report(const struct error *cause, struct learnd_error *error);

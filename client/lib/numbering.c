@@ -4,15 +4,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
 struct counter {
-    const char *model;
-    uint64_t next;
-    char name[]; /* what `model` points to, in the tree */
+    struct series series;
+    UT_hash_handle hh;
+    char model[];
 };
 
 bool numbering_draw_name(char name[NUMBERING_NAME_SIZE], struct error *error)
@@ -33,37 +35,43 @@ void numbering_pack(struct buffer *out, const char *source, uint64_t seq)
     pack_count(out, seq);
 }
 
-static int compare(const void *a, const void *b)
+static struct counter *add_counter(struct numbering *numbering, struct text model,
+                                   struct error *error)
 {
-    return strcmp(((const struct counter *)a)->model, ((const struct counter *)b)->model);
-}
-
-static uint64_t *add_counter(struct numbering *numbering, const char *model, struct error *error)
-{
-    size_t size = strlen(model) + 1;
-    struct counter *counter = malloc(sizeof *counter + size);
+    struct series series = {.next = 1};
+    if (!numbering_draw_name(series.source, error))
+        return NULL;
+    struct counter *counter = malloc(sizeof *counter + model.size);
     if (counter) {
-        counter->model = memcpy(counter->name, model, size);
-        counter->next = 1;
-        if (tsearch(counter, &numbering->counters, compare))
-            return &counter->next;
+        counter->series = series;
+        memcpy(counter->model, model.bytes, model.size);
+        HASH_ADD_KEYPTR(hh, numbering->by_model, counter->model, (unsigned)model.size, counter);
+        if (counter->hh.tbl)
+            return counter;
     }
     free(counter);
     error_set_memory(error);
     return NULL;
 }
 
-uint64_t *numbering_next(struct numbering *numbering, const char *model, struct error *error)
+struct series *numbering_find(struct numbering *numbering, const char *model, struct error *error)
 {
-    if (!numbering->source[0] && !numbering_draw_name(numbering->source, error))
-        return NULL;
-    struct counter **found =
-        (struct counter **)tfind(&(struct counter){.model = model}, &numbering->counters, compare);
-    return found ? &(*found)->next : add_counter(numbering, model, error);
+    struct counter *counter;
+    HASH_FIND_STR(numbering->by_model, model, counter);
+    if (!counter)
+        counter = add_counter(numbering, text_of(model), error);
+    return counter ? &counter->series : NULL;
 }
 
-void numbering_reset(struct numbering *numbering)
+void numbering_retire(struct numbering *numbering, struct series *series)
 {
-    tdestroy(numbering->counters, free);
-    *numbering = (struct numbering){0};
+    struct counter *counter = OWNER_OF(series, struct counter, series);
+    HASH_DEL(numbering->by_model, counter); /* NOLINT(clang-analyzer-*): it cannot follow links */
+    free(counter);
+}
+
+void numbering_free(struct numbering *numbering)
+{
+    while (numbering->by_model)
+        numbering_retire(numbering, &numbering->by_model->series);
 }

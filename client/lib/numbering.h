@@ -1,4 +1,7 @@
-/* A writer's name and its next number for each model, by which the daemon knows a resent row. */
+/* The sources and numbers by which the daemon knows a resent row.
+ *
+ * Exports carry a model's numbers to other models and back in time. So a source serves one model,
+ * and its numbers only rise: then no model can hold a number that a fresh row is about to get. */
 #pragma once
 
 #include "proto/buffer.h"
@@ -11,14 +14,19 @@ bool numbering_draw_name(char name[NUMBERING_NAME_SIZE], struct error *error);
 /* Two entries of a request's map. */
 void numbering_pack(struct buffer *out, const char *source, uint64_t seq);
 
-/* Zeroed at first. */
-struct numbering {
+struct series {
     char source[NUMBERING_NAME_SIZE];
-    void *counters; /* a tsearch tree, by model */
+    uint64_t next;
 };
 
-/* The number of the model's next row, for the caller to advance. NULL on failure. */
-uint64_t *numbering_next(struct numbering *numbering, const char *model, struct error *error);
+/* Zeroed at first. */
+struct numbering {
+    struct counter *by_model;
+};
 
-/* Frees everything. Later rows count from 1, under a new name. */
-void numbering_reset(struct numbering *numbering);
+/* The model's series, for the caller to advance; a new one counts from 1. NULL on failure. */
+struct series *numbering_find(struct numbering *numbering, const char *model, struct error *error);
+
+/* Frees a series whose numbers can no longer be trusted. */
+void numbering_retire(struct numbering *numbering, struct series *series);
+void numbering_free(struct numbering *numbering);

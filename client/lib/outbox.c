@@ -1,6 +1,18 @@
 #include "client/lib/outbox.h"
 
+#include "proto/frame.h"
+#include "proto/pack.h"
+
 #include <stdlib.h>
+
+void outbox_pack_head(struct buffer *out, uint32_t id, const char *method)
+{
+    pack_array(out, 4);
+    pack_count(out, RPC_REQUEST);
+    pack_count(out, id);
+    pack_string(out, method);
+    pack_array(out, 1);
+}
 
 struct letter *outbox_add(struct outbox *outbox, uint32_t id, bool repeatable, struct buffer *head,
                           struct text tail)

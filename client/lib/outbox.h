@@ -18,6 +18,9 @@ struct outbox {
     size_t unrepeatable;
 };
 
+/* Starts a request. Its one map comes next. */
+void outbox_pack_head(struct buffer *out, uint32_t id, const char *method);
+
 /* Takes the bytes out of `head`. NULL if there is no memory. */
 struct letter *outbox_add(struct outbox *outbox, uint32_t id, bool repeatable, struct buffer *head,
                           struct text tail);

@@ -1,19 +1,20 @@
-/* Opens a channel again after it was lost, at growing intervals, until its timeout has passed. */
+/* Paces the attempts to reconnect: at growing intervals, until the link's timeout has passed. */
 #pragma once
 
 #include "client/learnd.h"
-#include "client/lib/channel.h"
 
 struct redial {
-    char *address;
     learnd_notice notice;
     void *context;
     int64_t deadline_ms; /* 0 unless an outage is on */
     int pause_ms;
 };
 
-/* `cause` says how the channel was lost; after a failure, also why it stays so. */
-bool redial(struct redial *plan, struct channel *channel, struct error *cause);
+/* Does nothing if one is on already. */
+void redial_begin_outage(struct redial *plan, int timeout_ms, const char *cause);
+
+/* Waits until the next attempt is due, and gives the time left for it: 0 means give up. */
+int redial_pause(struct redial *plan);
 
 /* Only a reply ends an outage: a peer that accepts and hangs up must not be tried for ever. */
 static inline void redial_end_outage(struct redial *plan)

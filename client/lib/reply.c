@@ -14,6 +14,12 @@ struct text reply_text(const msgpack_object *map, const char *key)
     return value.type == MSGPACK_OBJECT_STR ? value_text(&value) : text_of("");
 }
 
+struct text reply_bytes(const msgpack_object *map, const char *key)
+{
+    msgpack_object value = reply_value(map, key);
+    return value.type == MSGPACK_OBJECT_BIN ? value_text(&value) : text_of("");
+}
+
 double reply_number(const msgpack_object *map, const char *key)
 {
     msgpack_object value = reply_value(map, key);

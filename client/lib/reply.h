@@ -5,6 +5,7 @@
 #include "proto/value.h"
 
 struct text reply_text(const msgpack_object *map, const char *key);
+struct text reply_bytes(const msgpack_object *map, const char *key);
 double reply_number(const msgpack_object *map, const char *key);
 uint64_t reply_count(const msgpack_object *map, const char *key);
 msgpack_object reply_value(const msgpack_object *map, const char *key);

@@ -1,4 +1,5 @@
-/* Uses liblearnd as a program would: library_user SCENARIO ADDRESS TIMEOUT_MS. */
+/* Uses liblearnd as a program would: library_user SCENARIO ADDRESS TIMEOUT_MS.
+ * $TOKEN and $CA, if they are set, are its token and its CA file. */
 #include <learnd.h>
 #include <math.h>
 #include <msgpack.h>
@@ -184,6 +185,7 @@ static void doubt(struct learnd_link *link)
 {
     CHECK(learnd_create(link, "m", "regress", NULL, 0, &error));
     CHECK(!learn_one(link, "m", 1));
+    puts(error.code);
     CHECK(learn_one(link, "m", 2) && seen(link, "m") == 2);
 }
 
@@ -210,6 +212,16 @@ static void idle(struct learnd_link *link)
     fflush(stdout);
     CHECK(getchar() == EOF);
     CHECK(learnd_drop(link, "m", &error));
+}
+
+/* Learns a row for each model that the input names, and says how that went. */
+static void obey(struct learnd_link *link)
+{
+    char model[64];
+    while (scanf("%63s", model) == 1) {
+        puts(learn_one(link, model, 1) ? "learnt" : error.code);
+        fflush(stdout);
+    }
 }
 
 /* These two meet a peer that misbehaves, and print what the library makes of it. */
@@ -239,12 +251,17 @@ int main(int argc, char **argv)
     } scenarios[] = {{"classes", classes}, {"packed", packed}, {"pipeline", pipeline},
                      {"late", late},       {"misuse", misuse}, {"ping", ping},
                      {"flood", flood},     {"steady", steady}, {"remade", remade},
-                     {"doubt", doubt},     {"unsafe", unsafe}, {"idle", idle}};
+                     {"doubt", doubt},     {"unsafe", unsafe}, {"idle", idle},
+                     {"obey", obey}};
     CHECK(argc == 4);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)
             continue;
-        struct learnd_link *link = learnd_connect(argv[2], (int)strtol(argv[3], NULL, 10), &error);
+        struct learnd_options options = {.address = argv[2],
+                                         .timeout_ms = (int)strtol(argv[3], NULL, 10),
+                                         .token = getenv("TOKEN"),
+                                         .tls_ca = getenv("CA")};
+        struct learnd_link *link = learnd_connect_with(&options, &error);
         CHECK(link);
         scenarios[i].run(link);
         learnd_close(link);

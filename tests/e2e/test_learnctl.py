@@ -12,19 +12,20 @@ import pytest
 from harness import BUILD, PATIENCE, Daemon
 
 COMMANDS = "learn predict label explain status weights create list drop ping".split()
+COMMANDS += "snapshot snapshots restore forget export import backup".split()
 
 
 class Learnctl:
     """Runs learnctl against one daemon, in a scratch folder."""
 
     def __init__(self, address, folder):
-        self.address, self.folder = address, folder
+        self.address, self.folder, self.variables = address, folder, {}
 
     def start(self, *words, **streams):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         return subprocess.Popen(
             [BUILD / "learnctl", *words],
-            env={**os.environ, "LEARND_ADDRESS": self.address},
+            env={**os.environ, "LEARND_ADDRESS": self.address, **self.variables},
             cwd=self.folder,
             **{**pipes, **streams},
         )
@@ -110,6 +111,16 @@ def test_help_and_version(ctl, client):
         ("", "name a command"),
         ("lern", "'lern' is not among the commands: learn, predict"),
         ("status", "needs a model's name"),
+        ("snapshot m", "snapshot needs MODEL SNAPSHOT"),
+        ("restore m", "--ago SPAN"),
+        ("restore m old --ago 1h", "does not expect 'old' beside --ago"),
+        ("restore m --ago 90", "write it like"),
+        ("restore m --ago -1h", "write it like"),
+        ("restore m --ago 0x1p3s", "write it like"),
+        ("restore m --ago 99999999999999999999d", "write it like"),
+        ("export m", "export needs MODEL FILE"),
+        ("backup", "backup needs DIR"),
+        ("backup here there", "does not expect 'there'"),
         ("status m extra", "does not expect 'extra'"),
         ("status m --target y", "takes no --target"),
         ("list --frobnicate", "'--frobnicate' is not an option"),
@@ -117,7 +128,7 @@ def test_help_and_version(ctl, client):
         ("list --timeout soon", "must be seconds"),
         ("learn m data.csv", "needs --target"),
         ("learn m data.csv --target a --target b", "one --target"),
-        ("learn m data.csv --target y --source=", "1 to 255 bytes"),
+        ("learn m data.csv --target y --source=", "1 to 238 bytes"),
         ("learn data.csv --target y", "then a file or NAME=VALUE"),
         ("predict m a=1 b", "'b' is not of the form"),
         ("create m regress", "'regress' is not of the form"),

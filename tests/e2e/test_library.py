@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import socket
@@ -10,8 +11,9 @@ from harness import BUILD, PATIENCE, ROOT, Daemon
 FAREWELL = msgpack.packb([1, None, {"code": "limit_exceeded", "message": "too many clients"}, None])
 
 
-def output_of(*command):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+def output_of(*command, **variables):
+    env = os.environ | variables
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, env=env)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -27,12 +29,27 @@ def build(source, program, *libraries):
 def static_libraries():
     renamed = subprocess.run(["pkg-config", "--exists", "msgpack-c"]).returncode == 0
     flags = output_of("pkg-config", "--libs", "msgpack-c" if renamed else "msgpack").split()
-    return [BUILD / "liblearnd.a", *flags, "-lunistring", "-lm"]
+    return [BUILD / "liblearnd.a", *flags, "-lssl", "-lcrypto", "-lunistring", "-lm"]
 
 
 def build_user(tmp_path_factory):
     program = tmp_path_factory.mktemp("library") / "user"
     return build(ROOT / "tests" / "e2e" / "library_user.c", program, *static_libraries())
+
+
+@contextlib.contextmanager
+def obeying(user, address, **variables):
+    """Gives a function that learns a row on one lasting link, and returns how that went."""
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    command = [user, "obey", address, "30000"]
+
+    def learn(model):
+        print(model, file=program.stdin, flush=True)
+        return program.stdout.readline().strip()
+
+    with subprocess.Popen(command, env=os.environ | variables, **pipes) as program:
+        yield learn
+    assert program.returncode == 0
 
 
 @pytest.fixture(scope="module")

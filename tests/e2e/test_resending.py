@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import signal
 import socket
@@ -12,9 +13,10 @@ import msgpack
 import pytest
 from harness import PATIENCE, Daemon, until
 from test_learnctl import Learnctl, table
-from test_library import build_user, output_of
+from test_library import build_user, obeying, output_of
 
 HANG_UP, SILENCE = object(), object()
+FULL = {"code": "storage_failed", "message": "the disk is full"}
 PROBES = [{"a": 1, "b": 2, "colour": "red"}, {"a": -3}]
 
 
@@ -35,9 +37,12 @@ def user(tmp_path_factory):
     return build_user(tmp_path_factory)
 
 
-def relay(peer, daemon, fate):
+def relay(peer, daemon, fate, refusal):
     with peer, daemon.connect() as client, contextlib.suppress(ConnectionError):
         for message in msgpack.Unpacker(peer.makefile("rb", buffering=0)):
+            if error := refusal(message[2], message[1]):
+                peer.sendall(msgpack.packb([1, message[1], error, None]))
+                continue
             client.socket.sendall(msgpack.packb(message))
             reply = client.receive()
             verdict = fate(message[2], message[1])
@@ -48,14 +53,15 @@ def relay(peer, daemon, fate):
 
 
 @contextlib.contextmanager
-def proxy(daemon, fate):
-    """Every request takes effect. Then `fate(method, id)` says what becomes of its reply:
-    HANG_UP, SILENCE, an error to stand in its place, or None to pass it on."""
+def proxy(daemon, fate=lambda *_: None, refusal=lambda *_: None):
+    """A request takes effect, unless `refusal(method, id)` gives an error. Then `fate(method, id)`
+    says what becomes of its reply: HANG_UP, SILENCE, an error to stand in its place, or None to
+    pass it on."""
 
     def serve():
         with contextlib.suppress(OSError):
             while True:
-                relay(server.accept()[0], daemon, fate)
+                relay(server.accept()[0], daemon, fate, refusal)
 
     address = daemon.address + "2"
     with socket.create_server(address, family=socket.AF_UNIX) as server:
@@ -66,6 +72,7 @@ def proxy(daemon, fate):
         finally:
             server.shutdown(socket.SHUT_RDWR)
             thread.join()
+            os.unlink(address)
 
 
 def first_replies_lost():
@@ -132,12 +139,39 @@ def test_other_calls_fail_and_the_link_goes_on(user, daemon):
 
 
 @pytest.mark.parametrize(
-    "fates, timeout",
-    [([SILENCE], "1000"), ([HANG_UP, {"code": "storage_failed", "message": "full"}], "30000")],
+    "fates, timeout, code",
+    [
+        ([SILENCE], "1000", "connection_failed"),
+        ([HANG_UP, FULL], "30000", "connection_failed"),
+        ([{"code": "out_of_memory", "message": "no room for the reply"}], "30000", "out_of_memory"),
+    ],
 )
-def test_numbers_that_may_have_been_taken_are_not_used_again(user, daemon, fates, timeout):
+def test_numbers_that_may_have_been_taken_are_not_used_again(user, daemon, fates, timeout, code):
     with proxy(daemon, learning_meets(*fates)) as address:
-        output_of(user, "doubt", address, timeout)
+        assert output_of(user, "doubt", address, timeout) == code + "\n"
+
+
+@pytest.mark.parametrize("code", ["storage_failed", "limit_exceeded"])
+def test_a_refused_row_can_simply_be_sent_again(user, daemon, code):
+    daemon.call("create", model="m", task="regress")
+    refusal = learning_meets(None, {"code": code, "message": "not now"})
+    with proxy(daemon, refusal=refusal) as address, obeying(user, address) as learn:
+        assert [learn("m") for _ in range(4)] == ["learnt", code, "learnt", "learnt"]
+    assert daemon.call("status", model="m")["seen"] == 3
+
+
+@pytest.mark.parametrize("heir", ["m", "other"])
+def test_an_import_never_makes_fresh_rows_pass_for_duplicates(user, daemon, heir):
+    daemon.call("create", model="m", task="regress")
+    with obeying(user, daemon.address) as learn:
+        assert [learn("m") for _ in range(5)] == ["learnt"] * 5
+        data = daemon.call("export", model="m")["data"]
+        daemon.call("drop", model="m")
+        daemon.call("create", model=heir, task="regress")
+        assert learn(heir) == "learnt"
+        daemon.call("import", model=heir, data=data)
+        assert [learn(heir) for _ in range(2)] == ["learnt"] * 2
+    assert daemon.call("status", model=heir)["seen"] == 7
 
 
 def test_a_peer_that_always_hangs_up_is_given_up_on(user, daemon):
@@ -209,7 +243,7 @@ def test_a_file_can_be_learnt_twice_on_purpose(ctl):
         assert ctl.json("learn", "m", ctl.file(table(50)), "--target", "y")["seen"] == seen
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_prints_the_flag_that_resumes(ctl, daemon, ending):
     # A background job inherits an ignored SIGINT, and learnctl would respect that.
     previous = signal.signal(ending, signal.default_int_handler)
@@ -233,8 +267,51 @@ def test_a_mended_file_is_resumed_with_the_flag_from_its_failure(ctl, daemon):
 
 
 def test_the_first_failure_in_a_pipeline_is_the_one_told(ctl, daemon):
-    fates = [{"code": "storage_failed", "message": "the disk is full"}]
+    fates = [FULL]
     fates += [{"code": "seq_gap", "message": "a gap"}] * 2
     with proxy(daemon, learning_meets(*fates)) as address:
         ctl("learn", "m", ctl.file(table(3000)), "--target", "y", "--connect", address, status=1)
     assert "the disk is full" in ctl.errors and advised_flag(ctl.errors)
+
+
+@pytest.mark.parametrize("code", ["storage_failed", "limit_exceeded"])
+def test_a_refused_batch_stops_the_file_where_it_can_be_resumed(ctl, daemon, code):
+    command = "learn", "m", ctl.file(table(5000)), "--target", "y"
+    with proxy(daemon, refusal=learning_meets(None, {"code": code, "message": "not now"})) as to:
+        ctl(*command, "--connect", to, status=1)
+    assert "stopped after learning 1,024 rows\n" in ctl.errors and "not now" in ctl.errors
+    assert ("once its disk has room" in ctl.errors) == (code == "storage_failed")
+    assert ctl.json(*command, *advised_flag(ctl.errors))["learned"] == 5000 - 1024
+    assert_as_if_unbroken(ctl, daemon, table(5000))
+
+
+def test_rows_whose_second_copy_is_refused_are_said_to_be_in_doubt(ctl, daemon):
+    with proxy(daemon, learning_meets(HANG_UP, FULL)) as address:
+        ctl("learn", "m", ctl.file(table(50)), "--target", "y", "--connect", address, status=1)
+    assert "50 more may have been learnt" in ctl.errors
+
+
+@pytest.mark.parametrize("change", [("-3.656", "-3.657"), ("a,b", "b,a")])
+def test_another_file_under_a_used_name_is_learnt_whole(ctl, change):
+    command = "learn", "m", "data.csv", "--target", "y", "--source", "x" * 238
+    for data, learned in (table(50), 50), (table(80).replace(*change, 1), 80), (table(60), 10):
+        ctl.file(data)
+        assert ctl.json(*command)["learned"] == learned
+
+
+def test_a_shorter_file_that_starts_alike_is_refused(ctl):
+    ctl("learn", "m", ctl.file(table(50)), "--target", "y", "--source", "s")
+    errors = ctl.fail("learn", "m", ctl.file(table(20)), "--target", "y", "--source", "s")
+    assert "another --source" in errors and "resume" not in errors
+
+
+def test_a_model_remade_midway_stops_the_file_and_resuming_teaches_it_all(ctl, daemon):
+    learner = start_on_a_pipe(ctl, daemon, table(500))
+    until(lambda: daemon.call("status", model="m")["seen"] == 500)
+    daemon.call("drop", model="m")
+    daemon.call("create", model="m", task="regress")
+    errors = learner.communicate(table(900)[len(table(500)) :].encode(), PATIENCE)[1].decode()
+    assert learner.returncode == 1 and "dropped and made again" in errors
+    assert daemon.call("status", model="m")["seen"] == 0
+    ctl("learn", "m", ctl.file(table(900)), "--target", "y", *advised_flag(errors))
+    assert_as_if_unbroken(ctl, daemon, table(900))
