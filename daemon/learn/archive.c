@@ -14,6 +14,16 @@ bool archive_allocated(struct archive *archive, bool succeeded)
     return archive->state == ARCHIVE_SOUND;
 }
 
+bool archive_holds(struct archive *archive, uint64_t size)
+{
+    return archive_expect(archive, archive->out || size <= archive->in.size);
+}
+
+bool archive_below(struct archive *archive, double number, double end)
+{
+    return archive_expect(archive, archive->out || (number >= 0 && number < end));
+}
+
 /* Writes `span`, or points it at the next `span->size` bytes of the input. */
 static bool transfer(struct archive *archive, struct text *span)
 {
@@ -21,7 +31,7 @@ static bool transfer(struct archive *archive, struct text *span)
         buffer_append(archive->out, span->bytes, span->size);
         return archive_allocated(archive, !archive->out->failed);
     }
-    if (!archive_expect(archive, span->size <= archive->in.size))
+    if (!archive_holds(archive, span->size))
         return false;
     span->bytes = archive->in.bytes;
     archive->in.bytes += span->size;

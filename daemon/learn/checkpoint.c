@@ -1,5 +1,6 @@
 #include "daemon/learn/checkpoint.h"
 
+#include "daemon/learn/late.h"
 #include "proto/frame.h"
 
 bool checkpoint_save(struct model *model, struct buffer *out)
@@ -36,7 +37,8 @@ struct model *checkpoint_load(struct text bytes, struct error *error)
     struct model *model = model_new(&options);
     if (archive_allocated(&archive, model))
         model_archive(model, &archive);
-    if (archive_expect(&archive, archive.in.size == 0))
+    if (archive_expect(&archive, archive.in.size == 0) &&
+        archive_expect(&archive, late_rows_are_sound(model)))
         return model;
     model_free(model);
     if (archive.state == ARCHIVE_NO_MEMORY)

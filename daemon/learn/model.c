@@ -2,15 +2,21 @@
 
 #include "daemon/learn/input/classes.h"
 
-static uint32_t outputs_for(const struct model *model, uint32_t classes)
+uint32_t model_outputs(const struct model *model, uint32_t classes)
 {
     return model->options.loss == LOSS_QUANTILE ? model->options.quantiles.count
                                                 : loss_outputs(classes);
 }
 
+/* For each feature and output. A named kernel has only its centres. */
+static bool has_weights(const struct model *model)
+{
+    return model_is_linear(model) || options_kernel_is(&model->options, KERNEL_LEARNT);
+}
+
 static uint32_t widest_row(const struct model *model)
 {
-    if (!model_is_linear(model) && !options_kernel_is(&model->options, KERNEL_LEARNT))
+    if (!has_weights(model))
         return LIMIT_KERNEL_FEATURES;
     return model->options.sparse ? LIMIT_SPARSE_FEATURES : LIMIT_FEATURES;
 }
@@ -20,14 +26,14 @@ static bool reserve(struct model *model, uint32_t features, uint32_t classes)
     return (!model->options.scale || scaler_reserve(&model->features, features)) &&
            (model->options.task != TASK_REGRESS || interval_reserve(&model->interval, features)) &&
            novelty_reserve(&model->novelty, features) && score_reserve(&model->score, classes) &&
-           model->learner->class->reserve(model->learner, features, outputs_for(model, classes));
+           model->learner->class->reserve(model->learner, features, model_outputs(model, classes));
 }
 
 /* Tells the learner of the features and classes that `reserve` made room for. */
 static void take_shape(struct model *model)
 {
     model->learner->features = model->encoder.names.count;
-    model->learner->outputs = outputs_for(model, model->classes.count);
+    model->learner->outputs = model_outputs(model, model->classes.count);
 }
 
 static bool start(struct model *model)
@@ -104,7 +110,7 @@ bool model_admit(struct model *model, struct sample *sample, bool new_class, str
                  struct error *error)
 {
     uint32_t classes = model->classes.count + new_class;
-    uint32_t affordable = LIMIT_WEIGHTS / outputs_for(model, classes);
+    uint32_t affordable = LIMIT_WEIGHTS / model_outputs(model, classes);
     double most = lesser(model->encoder.widest_row, affordable);
     uint32_t room = (uint32_t)lesser(model->learner->features + sample->row.strangers, most);
     if (!reserve(model, room, classes) ||
@@ -142,17 +148,44 @@ double model_bias(const struct model *model, uint32_t output)
     return bias;
 }
 
+/* The features and classes, which decide the size of all the rest. */
+static bool archive_shape(struct model *model, struct archive *archive)
+{
+    encoder_archive(&model->encoder, archive);
+    classes_archive(&model->classes, model->options.task == TASK_CLASSIFY ? LIMIT_CLASSES : 0,
+                    archive);
+    uint32_t features = model->encoder.names.count, classes = model->classes.count;
+    uint64_t weights = (uint64_t)features * model_outputs(model, classes);
+    if (!archive_expect(archive, weights <= LIMIT_WEIGHTS) ||
+        !archive_holds(archive, has_weights(model) ? weights * sizeof(double) : 0) ||
+        !archive_allocated(archive, reserve(model, features, classes)))
+        return false;
+    take_shape(model);
+    return true;
+}
+
+/* The parts that serve both tasks keep a class's number as they would a label, in a double. */
+static void check_class_numbers(struct model *model, struct archive *archive)
+{
+    uint32_t classes = model->classes.count;
+    archive_below(archive, model->score.state.usual, greater(classes, 1));
+    archive_below(archive, model->score.state.last, greater(classes, 1));
+    for (uint32_t lag = 0; lag < model->options.history; lag++)
+        if (!isnan(grid_doubles(&model->history, 0)[lag]))
+            archive_below(archive, grid_doubles(&model->history, 0)[lag], classes);
+    for (uint32_t i = 0; i < model->reservoir.count; i++)
+        archive_below(archive, reservoir_get(&model->reservoir, i, model->learner->features)->label,
+                      classes);
+}
+
 void model_archive(struct model *model, struct archive *archive)
 {
     const struct options *options = &model->options;
-    encoder_archive(&model->encoder, archive);
-    classes_archive(&model->classes, archive);
-    uint32_t features = model->encoder.names.count, classes = model->classes.count;
-    if (!archive_expect(archive, features <= LIMIT_WEIGHTS / outputs_for(model, classes)) ||
-        !archive_allocated(archive, reserve(model, features, classes)))
+    if (!archive_shape(model, archive))
         return;
-    take_shape(model);
+    uint32_t features = model->encoder.names.count, classes = model->classes.count;
     ARCHIVE(archive, model->state);
+    archive_below(archive, model->state.rehearsals_due, 1);
     grid_archive(&model->history, options->history > 0, options->history * sizeof(double), archive);
     score_archive(&model->score, classes, archive);
     novelty_archive(&model->novelty, features, archive);
@@ -167,4 +200,6 @@ void model_archive(struct model *model, struct archive *archive)
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
     sources_archive(&model->sources, archive);
+    if (archive_loading(archive) && options->task == TASK_CLASSIFY)
+        check_class_numbers(model, archive);
 }

@@ -43,6 +43,9 @@ struct model {
 struct model *model_new(const struct options *options);
 void model_free(struct model *model);
 
+/* How many scores it has for that many classes. */
+uint32_t model_outputs(const struct model *model, uint32_t classes);
+
 /* Takes in the new features of a sample that has been read, and maybe its label as a new class. */
 bool model_admit(struct model *model, struct sample *sample, bool new_class, struct workspace *work,
                  struct error *error);
@@ -112,10 +115,12 @@ static inline double model_label_scale(const struct model *model)
     return model_label_inverse(model) > 0 ? 1 / model_label_inverse(model) : 0;
 }
 
-/* Whether the model is still enough like the one that made a prediction to be tuned by it. */
+/* Whether the model is still enough like the one that made a prediction to be tuned by it. After a
+ * restore, that one may have been the older. */
 static inline bool model_resembles(const struct model *model, const struct prediction *then)
 {
-    return then->classes == model->classes.count && model->state.steps <= 2 * then->steps;
+    return then->classes == model->classes.count && then->steps <= model->state.steps &&
+           model->state.steps <= 2 * then->steps;
 }
 
 /* How many past rows it keeps: a linear model for replay, a kernel to rehearse and to explain. */

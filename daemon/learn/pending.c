@@ -101,7 +101,8 @@ void pending_archive(struct pending *pending, uint32_t most, struct archive *arc
             parts[part] = row ? pending_part(row, part) : parts[part];
             archive_text(archive, &parts[part]);
         }
-        if (archive_loading(archive))
+        if (archive_loading(archive) &&
+            archive_expect(archive, !pending_find(pending, parts[PENDING_ID])))
             archive_allocated(archive, pending_add(pending, parts, time, most));
         row = row ? row->hh.next : NULL;
     }

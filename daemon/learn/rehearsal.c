@@ -49,7 +49,9 @@ static void go_over(struct model *model, const struct memory *memory, struct wor
     if (choosy && is_outdated(model, memory))
         return;
     model_evaluate(model, &memory->row, work);
-    double label = memory->label + (wander_of(model, work) - memory->wander);
+    double label = memory->label;
+    if (model->options.task == TASK_REGRESS)
+        label += wander_of(model, work) - memory->wander;
     struct lesson lesson = lesson_for(model, label, memory->weight, work);
     struct error diverged; /* the next fresh row will report it */
     lesson.replayed = true;

@@ -144,6 +144,7 @@ void reservoir_archive(struct reservoir *reservoir, uint32_t budget, uint32_t fe
     ARCHIVE(archive, reservoir->offered);
     ARCHIVE(archive, reservoir->random);
     if (!archive_count(archive, &count, budget) ||
+        !archive_holds(archive, count * sizeof(double)) ||
         !archive_allocated(archive, reserve(reservoir, count)))
         return;
     reservoir->count = count;

@@ -112,20 +112,19 @@ static bool well_formed(struct text name)
         return false;
     switch (name.bytes[0]) {
     case MSGPACK_OBJECT_STR:
-        return true;
+        return name.size <= sizeof(struct key) && text_is_utf8(name);
     case MSGPACK_OBJECT_BOOLEAN:
-        return name.size == 2;
+        return name.size == 2 && (name.bytes[1] == 0 || name.bytes[1] == 1);
     case MSGPACK_OBJECT_POSITIVE_INTEGER:
-    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
         return name.size == 1 + sizeof(uint64_t);
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        return name.size == 1 + sizeof(int64_t) && name.bytes[sizeof(int64_t)] & 0x80;
     default:
         return false;
     }
 }
 
-void classes_archive(struct names *classes, struct archive *archive)
+void classes_archive(struct names *classes, uint32_t most, struct archive *archive)
 {
-    names_archive(classes, LIMIT_CLASSES, archive);
-    for (uint32_t k = 0; k < classes->count && archive_loading(archive); k++)
-        archive_expect(archive, well_formed(names_get(classes, k)));
+    names_archive(classes, most, well_formed, archive);
 }

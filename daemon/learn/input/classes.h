@@ -22,4 +22,4 @@ struct text classes_spell(const struct names *classes, uint32_t class, char spar
 /* Orders labels as people do: false before true, 0 before 1, "no" before "yes". */
 bool classes_before(const struct names *classes, uint32_t a, uint32_t b);
 
-void classes_archive(struct names *classes, struct archive *archive);
+void classes_archive(struct names *classes, uint32_t most, struct archive *archive);

@@ -389,7 +389,7 @@ bool encoder_has_categories(const struct encoder *encoder, uint32_t slot)
 
 void encoder_archive(struct encoder *encoder, struct archive *archive)
 {
-    names_archive(&encoder->names, encoder->widest_row, archive);
+    names_archive(&encoder->names, encoder->widest_row, slots_well_formed, archive);
     size_t bytes = encoder->names.count * sizeof(uint32_t);
     if (archive_loading(archive)) {
         count_positional(encoder);

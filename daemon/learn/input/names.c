@@ -50,17 +50,18 @@ bool names_add(struct names *names, struct text name)
     return true;
 }
 
-void names_archive(struct names *names, uint32_t most, struct archive *archive)
+void names_archive(struct names *names, uint32_t most, bool (*well_formed)(struct text name),
+                   struct archive *archive)
 {
     uint32_t count = names->count;
     if (!archive_count(archive, &count, most))
         return;
-    for (uint32_t number = 0; number < count; number++) {
+    for (uint32_t number = 0; number < count && archive->state == ARCHIVE_SOUND; number++) {
         struct text name = number < names->count ? names_get(names, number) : text_of("");
-        if (!archive_text(archive, &name))
-            return;
-        if (archive_loading(archive) && !archive_allocated(archive, names_add(names, name)))
-            return;
+        archive_text(archive, &name);
+        if (archive_loading(archive) &&
+            archive_expect(archive, well_formed(name) && names_find(names, name) == NO_NAME))
+            archive_allocated(archive, names_add(names, name));
     }
 }
 

@@ -17,7 +17,8 @@ uint32_t names_find(const struct names *names, struct text name);
 /* Gives `name`, which is not yet there, the next number. False if memory ran out. */
 bool names_add(struct names *names, struct text name);
 
-void names_archive(struct names *names, uint32_t most, struct archive *archive);
+void names_archive(struct names *names, uint32_t most, bool (*well_formed)(struct text name),
+                   struct archive *archive);
 void names_free(struct names *names);
 
 static inline struct text names_get(const struct names *names, uint32_t number)

@@ -1,6 +1,7 @@
 #include "daemon/learn/input/slots.h"
 
 #include "daemon/learn/input/classes.h"
+#include "proto/limits.h"
 #include "proto/pack.h"
 
 #include <stdio.h>
@@ -14,6 +15,33 @@ struct text slots_split_name(struct text name, struct text *category)
     return (struct text){name.bytes, size};
 }
 
+static bool is_name(struct text text)
+{
+    return text.size <= LIMIT_NAME_BYTES && text_is_utf8(text);
+}
+
+static bool is_numeral(struct text text)
+{
+    size_t digits = 0;
+    while (digits < text.size && text.bytes[digits] >= '0' && text.bytes[digits] <= '9')
+        digits++;
+    return digits == text.size && is_name(text);
+}
+
+static bool is_history(struct text feature)
+{
+    return feature.size > 0 && feature.bytes[0] == HISTORY_MARK;
+}
+
+bool slots_well_formed(struct text name)
+{
+    struct text category, feature = slots_split_name(name, &category);
+    if (is_history(feature))
+        return is_numeral((struct text){feature.bytes + 1, feature.size - 1}) &&
+               (!category.bytes || is_numeral(category));
+    return is_name(feature) && (!category.bytes || is_name(category));
+}
+
 uint32_t slots_feature_of(const struct names *slots, uint32_t slot)
 {
     struct text category, feature = slots_split_name(names_get(slots, slot), &category);
@@ -25,7 +53,7 @@ static void spell_out(struct text name, const struct names *classes, struct buff
 {
     struct text category, feature = slots_split_name(name, &category);
     char lag[32], class[32];
-    if (feature.size > 0 && feature.bytes[0] == HISTORY_MARK) {
+    if (is_history(feature)) {
         snprintf(lag, sizeof lag, "label[-%.*s]", (int)feature.size - 1, feature.bytes + 1);
         feature = text_of(lag);
         if (category.bytes) {

@@ -12,6 +12,9 @@
 /* Returns the feature's part of a slot's name. `category` has no bytes if there is none. */
 struct text slots_split_name(struct text name, struct text *category);
 
+/* Whether the encoder could have made this name. */
+bool slots_well_formed(struct text name);
+
 /* The slot of a category's feature; any other slot is its own. */
 uint32_t slots_feature_of(const struct names *slots, uint32_t slot);
 

@@ -220,6 +220,7 @@ void blend_archive(struct blend *blend, uint32_t outputs, struct archive *archiv
 {
     grid_archive(&blend->levels, 1, (size_t)outputs * LEVELS * sizeof(float), archive);
     ARCHIVE(archive, blend->state);
+    archive_below(archive, blend->state.count, 0x1p63); /* adding one has no effect past 2^53 */
 }
 
 void blend_free(struct blend *blend)

@@ -13,6 +13,7 @@ void dictionary_archive(struct dictionary *dictionary, uint32_t dimensions, uint
                         uint32_t budget, struct archive *archive)
 {
     if (!archive_count(archive, &dictionary->count, budget) ||
+        !archive_holds(archive, sizeof(float) * dictionary->count * (dimensions + functions)) ||
         !archive_allocated(
             archive, dictionary_reserve(dictionary, dimensions, functions, dictionary->count)))
         return;
@@ -22,7 +23,7 @@ void dictionary_archive(struct dictionary *dictionary, uint32_t dimensions, uint
     grid_archive(&dictionary->traits, CENTRE_TRAITS, row_bytes, archive);
     const float *neighbours = dictionary_trait(dictionary, CENTRE_NEIGHBOUR);
     for (uint32_t j = 0; j < dictionary->count && archive_loading(archive); j++)
-        archive_expect(archive, neighbours[j] >= 0 && neighbours[j] < (float)dictionary->count);
+        archive_below(archive, neighbours[j], dictionary->count);
 }
 
 void dictionary_free(struct dictionary *dictionary)

@@ -196,6 +196,17 @@ void embedding_refresh(struct embedding *embedding, float keep)
     grid_scale_floats(&embedding->warps, HEIGHT_ENERGIES, embedding->dimensions * KNOTS, keep);
 }
 
+static bool seats_match_dimensions(const struct embedding *embedding, uint32_t features)
+{
+    uint32_t seated = 0;
+    for (uint32_t slot = 0; slot < features; slot++) {
+        if (seats_of(embedding)[slot].dimension > embedding->dimensions)
+            return false;
+        seated += embedding_has(embedding, slot);
+    }
+    return seated == embedding->dimensions;
+}
+
 void embedding_archive(struct embedding *embedding, uint32_t features, struct archive *archive)
 {
     if (!archive_count(archive, &embedding->dimensions,
@@ -209,8 +220,8 @@ void embedding_archive(struct embedding *embedding, uint32_t features, struct ar
     grid_archive(&embedding->warps, WARP_PLANES, row_bytes * KNOTS, archive);
     grid_archive(&embedding->mixing, mixed, mixed * sizeof(float), archive);
     grid_archive(&embedding->seats, 1, features * sizeof(struct seat), archive);
-    for (uint32_t slot = 0; slot < features && archive_loading(archive); slot++)
-        archive_expect(archive, seats_of(embedding)[slot].dimension <= embedding->dimensions);
+    if (archive_loading(archive))
+        archive_expect(archive, seats_match_dimensions(embedding, features));
 }
 
 void embedding_free(struct embedding *embedding)

@@ -92,11 +92,12 @@ void trend_rescale(struct trend *trend, struct trend_shape shape, float gain)
 void trend_archive(struct trend *trend, struct trend_shape shape, struct archive *archive)
 {
     uint32_t mixed = embedding_mixed(shape.dimensions);
-    if (!archive_allocated(archive, trend_reserve(trend, shape)))
+    size_t curve_bytes = (size_t)shape.dimensions * KNOTS * sizeof(float);
+    if (!archive_holds(archive, 2 * shape.outputs * curve_bytes) ||
+        !archive_allocated(archive, trend_reserve(trend, shape)))
         return;
     grid_archive(&trend->linear, 2 * shape.outputs, shape.features * sizeof(float), archive);
-    grid_archive(&trend->curves, 2 * shape.outputs,
-                 (size_t)shape.dimensions * KNOTS * sizeof(float), archive);
+    grid_archive(&trend->curves, 2 * shape.outputs, curve_bytes, archive);
     grid_archive(&trend->quick, shape.outputs, mixed * sizeof(float), archive);
     grid_archive(&trend->inverse, mixed, mixed * sizeof(float), archive);
 }

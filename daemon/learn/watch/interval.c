@@ -15,7 +15,8 @@ bool interval_reserve(struct interval *interval, uint32_t features)
 static double position_of(const struct prediction *prediction)
 {
     double deviations = (prediction->value - prediction->centre) * prediction->inverse;
-    return clamp((deviations + SPAN) * (KNOTS - 1) / (2 * SPAN), 0, KNOTS - 1.001);
+    double position = (deviations + SPAN) * (KNOTS - 1) / (2 * SPAN);
+    return lesser(greater(position, 0), KNOTS - 1.001); /* unlike clamp, this makes NaN zero */
 }
 
 static double shape_at(const struct interval *interval, const struct row *row,

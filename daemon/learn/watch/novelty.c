@@ -49,7 +49,7 @@ void novelty_predict(const struct novelty *novelty, uint32_t features, const str
 void novelty_learn(struct novelty *novelty, uint32_t features, const struct prediction *prediction,
                    const struct workspace *work)
 {
-    double count = (double)++novelty->state.count, *usual = &novelty->state.usual;
+    double count = (double)novelty->state.count++ + 1, *usual = &novelty->state.usual;
     if (count <= 100 || *usual == 0) /* about the largest so far, which early rows overstate */
         *usual = greater(0.97 * *usual, prediction->strangeness);
     else

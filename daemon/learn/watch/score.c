@@ -88,9 +88,6 @@ void score_archive(struct score *score, uint32_t classes, struct archive *archiv
 {
     ARCHIVE(archive, score->state);
     grid_archive(&score->class_counts, classes > 0, classes * sizeof(double), archive);
-    if (classes > 0)
-        archive_expect(archive, score->state.usual >= 0 && score->state.usual < classes &&
-                                    score->state.last >= 0 && score->state.last < classes);
 }
 
 void score_free(struct score *score)

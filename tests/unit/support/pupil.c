@@ -2,6 +2,7 @@
 
 #include "daemon/learn/checkpoint.h"
 #include "daemon/learn/input/classes.h"
+#include "daemon/learn/late.h"
 #include "tests/unit/support/check.h"
 
 #include <stdio.h>
@@ -199,6 +200,32 @@ struct forecast pupil_predict(struct pupil pupil, struct example example)
     assert_accepted(model_predict(pupil.model, &sample, &prediction, workspace_of(pupil), &error),
                     &error);
     return forecast_of(pupil, prediction, pupil.model->classes.count);
+}
+
+struct forecast pupil_keep(struct pupil pupil, uint32_t id, struct example example)
+{
+    struct workspace *work = workspace_of(pupil);
+    struct sample sample = sample_of(example);
+    msgpack_object key = count_of(id);
+    struct prediction prediction;
+    struct error error;
+    sample.details = DETAIL_ALL;
+    assert_accepted(model_predict(pupil.model, &sample, &prediction, work, &error) &&
+                        late_keep(pupil.model, &key, &sample, &prediction, work, &error),
+                    &error);
+    return forecast_of(pupil, prediction, pupil.model->classes.count);
+}
+
+double pupil_label(struct pupil pupil, uint32_t id, double label)
+{
+    struct sample sample = {.label = number_of(label), .weight = 1};
+    msgpack_object key = count_of(id);
+    struct prediction scored = {0};
+    struct error error;
+    struct pending_row *row = late_find(pupil.model, &key, 0, &error);
+    assert_accepted(
+        row && late_learn(pupil.model, row, &sample, &scored, workspace_of(pupil), &error), &error);
+    return forecast_of(pupil, scored, scored.classes).value;
 }
 
 double pupil_weight(struct pupil pupil, uint32_t output, uint32_t feature)

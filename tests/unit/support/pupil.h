@@ -48,6 +48,11 @@ struct forecast pupil_learn(struct pupil pupil, struct example example);
 bool pupil_try_learn(struct pupil pupil, struct example example, struct error *error);
 struct forecast pupil_predict(struct pupil pupil, struct example example);
 
+/* Predicts a row that is not packed, and keeps it under `id` for pupil_label, which returns the
+ * number or class that was scored. */
+struct forecast pupil_keep(struct pupil pupil, uint32_t id, struct example example);
+double pupil_label(struct pupil pupil, uint32_t id, double label);
+
 /* A feature that the model has not met has weight 0. */
 double pupil_weight(struct pupil pupil, uint32_t output, uint32_t feature);
 double pupil_bias(struct pupil pupil, uint32_t output);
