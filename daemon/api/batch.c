@@ -68,8 +68,9 @@ static void reset(struct batch *batch)
 }
 
 /* A feature that is not packed takes about ten bytes, and as many nanoseconds to look up. */
-static void plan_slices(struct batch *batch, const struct model *model, size_t row_bytes)
+void batch_plan_slices(struct batch *batch, const struct model *model)
 {
+    size_t row_bytes = batch->row_bytes;
     batch->row_effort = row_bytes + model_effort(model, batch->columns + row_bytes / 10);
     batch->slice_rows = batch->count > 1 ? (uint32_t)(SLICE_NS / batch->row_effort) + 1 : 1;
 }
@@ -78,7 +79,8 @@ void batch_open_one(struct batch *batch, const struct model *model, size_t row_b
 {
     reset(batch);
     batch->count = 1;
-    plan_slices(batch, model, row_bytes);
+    batch->row_bytes = row_bytes;
+    batch_plan_slices(batch, model);
 }
 
 bool batch_open(struct batch *batch, const struct arguments *arguments, bool labelled,
@@ -96,7 +98,8 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
     if (batch->count > LIMIT_ROWS)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "a request may hold %d rows, not %u", LIMIT_ROWS,
                     batch->count);
-    plan_slices(batch, model, batch->columns ? 0 : request_bytes / (batch->count + !batch->count));
+    batch->row_bytes = batch->columns ? 0 : request_bytes / (batch->count + !batch->count);
+    batch_plan_slices(batch, model);
     return check_one_each(given[ARGUMENT_LABELS], "labels", batch->count, error) &&
            check_one_each(given[ARGUMENT_WEIGHTS], "weights", batch->count, error);
 }

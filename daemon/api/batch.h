@@ -10,6 +10,7 @@ enum { BATCH_LISTS = 5 };
 struct batch {
     uint32_t count, next, slice_rows;
     uint32_t columns; /* if packed */
+    size_t row_bytes; /* if not, on average */
     uint64_t row_effort;
     uint32_t refused, unknown, duplicates;
     bool starved; /* a row was refused for want of memory, which a replay would not repeat */
@@ -23,6 +24,9 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
 
 /* For one row that the arguments do not hold, which is that long as MessagePack. */
 void batch_open_one(struct batch *batch, const struct model *model, size_t row_bytes);
+
+/* Opening does this. It is worth doing again as the model grows. */
+void batch_plan_slices(struct batch *batch, const struct model *model);
 
 /* Where the slice that starts at `next` ends. */
 uint32_t batch_slice_end(const struct batch *batch);

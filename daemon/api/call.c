@@ -181,8 +181,7 @@ void call_record(struct call *call)
     struct ledger *ledger = &call->entry->ledger;
     if (call->batch.starved)
         ledger_abandon_journal(ledger);
-    ledger_record(ledger, call->entry->model, call->method->name, call->time, call->packed_params,
-                  call->batch.count * call->batch.row_effort);
+    ledger_record(ledger, call->entry->model, call->method->name, call->time, call->packed_params);
     committer_note(&call->service->committer, call->entry);
 }
 

@@ -185,7 +185,9 @@ static enum progress finish(struct call *call)
 
 enum progress method_learn(struct call *call)
 {
-    if (!call->started && !begin(call))
+    if (call->started)
+        batch_plan_slices(&call->batch, call->entry->model);
+    else if (!begin(call))
         return CALL_FAILED;
     if (learn_slice(call, NULL))
         return call->batch.next < call->batch.count ? CALL_SLICED : finish(call);

@@ -30,7 +30,7 @@ static bool replay_one(struct call *call, struct entry *entry, struct text *jour
 }
 
 bool replay_journal(struct model *model, struct workspace *work, struct text journal,
-                    uint64_t *effort, struct error *error)
+                    struct error *error)
 {
     struct entry entry = {.model = model};
     struct call call = {.work = work, .replaying = true};
@@ -38,10 +38,8 @@ bool replay_journal(struct model *model, struct workspace *work, struct text jou
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
     bool good = true;
-    while (good && journal.size > 0) {
+    while (good && journal.size > 0)
         good = replay_one(&call, &entry, &journal, &zone);
-        *effort += call.effort;
-    }
     if (!good)
         *error = call.error;
     call_release(&call);

@@ -5,10 +5,12 @@
 #include "proto/clock.h"
 #include "proto/pack.h"
 
+#include <stdlib.h>
+
 enum {
     /* Below this, writing a checkpoint costs more in pages than it saves. */
     SMALL_JOURNAL = 16 << 10,
-    LONGEST_REPLAY_NS = 300000000,
+    LONGEST_REPLAY_MS = 300,
 };
 
 void ledger_abandon_journal(struct ledger *ledger)
@@ -19,7 +21,7 @@ void ledger_abandon_journal(struct ledger *ledger)
 }
 
 void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
-                   int64_t time, struct text params, uint64_t effort)
+                   int64_t time, struct text params)
 {
     ledger->seen = model->state.seen;
     if (ledger->gap)
@@ -33,7 +35,8 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
     pack_count(&ledger->journal, (uint64_t)time);
     buffer_append(&ledger->journal, params.bytes, params.size);
     ledger->journal_size += ledger->journal.size - before;
-    ledger->replay_effort += effort;
+    /* Most calls fall between two ticks of this clock, but the sum comes out right. */
+    ledger->replay_ms += llabs(clock_date_ms() - time);
     if (ledger->journal.failed)
         ledger_abandon_journal(ledger);
 }
@@ -41,7 +44,7 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
 static bool checkpoint_due(const struct ledger *ledger)
 {
     return ledger->journal_size > SMALL_JOURNAL + 2 * ledger->checkpoint_size ||
-           ledger->replay_effort > LONGEST_REPLAY_NS;
+           ledger->replay_ms > LONGEST_REPLAY_MS;
 }
 
 static bool take_checkpoint(struct ledger *ledger, struct model *model, struct buffer *out)
@@ -52,7 +55,8 @@ static bool take_checkpoint(struct ledger *ledger, struct model *model, struct b
     }
     ledger->seen = model->state.seen;
     ledger->checkpoint_size = out->size;
-    ledger->journal_size = ledger->replay_effort = 0;
+    ledger->journal_size = 0;
+    ledger->replay_ms = 0;
     return true;
 }
 

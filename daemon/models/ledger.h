@@ -22,15 +22,15 @@ struct ledger {
 
     /* Since the latest checkpoint. */
     size_t journal_size;
-    uint64_t replay_effort;
+    int64_t replay_ms;
 
     /* Of the latest automatic snapshot. */
     int64_t snapshot_number, snapshot_time;
 };
 
-/* Notes a call that has been applied whole. `effort` is its cost in nanoseconds. */
+/* Notes a call that has been applied whole. `time` is when it began. */
 void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
-                   int64_t time, struct text params, uint64_t effort);
+                   int64_t time, struct text params);
 
 /* Notes a change that no replay could repeat. */
 void ledger_abandon_journal(struct ledger *ledger);

@@ -2,6 +2,7 @@
 
 #include "daemon/learn/checkpoint.h"
 #include "daemon/models/versions.h"
+#include "proto/clock.h"
 
 static const struct record *find_start(const struct history *history, struct error *error)
 {
@@ -25,8 +26,7 @@ static bool replay(const struct recovery *recovery, const struct record *record,
     if (!record->intact)
         return FAIL(error, ERROR_DAMAGED_MODEL, "a journal record fails its checksum");
     ledger->journal_size += record->data.size;
-    return recovery->replay(model, recovery->work, buffer_text(&record->data),
-                            &ledger->replay_effort, error);
+    return recovery->replay(model, recovery->work, buffer_text(&record->data), error);
 }
 
 static struct model *rebuild(const struct recovery *recovery, const struct history *history,
@@ -38,12 +38,14 @@ static struct model *rebuild(const struct recovery *recovery, const struct histo
         return NULL;
     ledger->checkpoint_serial = record->serial;
     ledger->checkpoint_size = record->data.size;
+    int64_t start = clock_ms();
     while (record > history->records) {
         if (!replay(recovery, --record, model, ledger, error)) {
             model_free(model);
             return NULL;
         }
     }
+    ledger->replay_ms = clock_ms() - start;
     ledger->first_serial = history->records[history->count - 1].serial;
     for (size_t i = 0; i < history->count; i++)
         ledger->gap |= !history->records[i].intact;

@@ -3,9 +3,9 @@
 
 #include "daemon/models/ledger.h"
 
-/* Applies a journal record's calls again, and adds their cost to `effort`. */
+/* Applies a journal record's calls again. */
 typedef bool replay_function(struct model *model, struct workspace *work, struct text journal,
-                             uint64_t *effort, struct error *error);
+                             struct error *error);
 
 /* For one thread at a time. */
 struct recovery {
