@@ -3,9 +3,11 @@
 import os
 import random
 import re
+import resource
 import signal
 import socket
 import sqlite3
+import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -262,3 +264,33 @@ def start_long_batch(daemon, client, model, rows=500 if SANITIZED else 5000):
     client.send("learn", model=model, rows=floats(x), columns=8, labels=floats(x.sum(axis=1)))
     until(lambda: daemon.call("status", model=model)["seen"] > 0)
     return rows
+
+
+SOAK = bool(os.environ.get("LEARND_SOAK"))
+
+
+def sized(quick, full):
+    """A test's size in `make test` and in `make soak`."""
+    return full if SOAK else quick
+
+
+def figure(text):
+    """A measurement, which `make soak` shows."""
+    print(f"\nfigure: {text}", flush=True)
+
+
+def cpu_seconds(daemon):
+    """Of all its threads so far. Unlike the time of day, it does not depend on other programs."""
+    threads = Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def reset(client):
+    client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    client.socket.close()
+
+
+def allow_many_files():
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return most

@@ -2,14 +2,22 @@
 
 import resource
 import select
-import socket
-import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from harness import SANITIZED, Daemon, floats, numeric_samples, request, start_long_batch, until
+from harness import (
+    SANITIZED,
+    Daemon,
+    allow_many_files,
+    floats,
+    numeric_samples,
+    request,
+    reset,
+    start_long_batch,
+    until,
+)
 
 LINEAR = dict(task="regress", rule="kaczmarz")
 
@@ -17,15 +25,9 @@ LINEAR = dict(task="regress", rule="kaczmarz")
 @pytest.fixture
 def connect(daemon):
     """Opens connections that last until the end of the test."""
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    allow_many_files()
     with ExitStack() as clients:
         yield lambda: clients.enter_context(daemon.connect())
-
-
-def reset(client):
-    client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    client.socket.close()
 
 
 def send_until_held_back(client, message, most=256 << 20):

@@ -1,0 +1,287 @@
+"""The Nth allocation fails, or the Nth write, for each N of a scenario that calls every method.
+
+A client that repeats what failed must get the replies, and leave the state, of a run with no fault.
+"""
+
+import random
+import re
+import select
+import shutil
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from faults import FaultyDaemon, cut_power
+from harness import (
+    MODELS,
+    PATIENCE,
+    SANITIZED,
+    Daemon,
+    figure,
+    floats,
+    mixed_samples,
+    numeric_samples,
+    query,
+    sized,
+)
+
+KINDS = {
+    "kernel": dict(task="classify", budget=8, history=2),
+    "gaussian": dict(MODELS["quantiles"], kernel="gaussian", budget=8),
+    "replay": dict(MODELS["replay"], replay=1000, budget=8),  # so slow that its batches are sliced
+    "sparse": MODELS["sparse"],
+}
+ALREADY_DONE = dict(
+    label="unknown_id", drop="no_such_model", snapshot="snapshot_exists", forget="no_such_snapshot"
+)
+VARYING_REPLIES = {"snapshot", "snapshots", "backup"}  # they hold the time of day
+
+
+def lessons(model, source):
+    rows, labels = mixed_samples(KINDS[model]["task"], 24, seed=ord(source))
+    numbered = dict(model=model, source=source)
+    return [
+        ("learn", dict(numbered, seq=1, rows=rows[:22], labels=labels[:22], anomalies=True)),
+        ("predict", dict(model=model, x=rows[22], id=source)),
+        ("learn", dict(numbered, seq=23, x=rows[23], y=labels[23], predictions=True)),
+    ]
+
+
+def label(model, source):
+    return "label", dict(model=model, id=source, y=1)
+
+
+def leave_a_crash(folder):
+    """Checkpoints, journals, waiting rows and a snapshot, for a start to recover."""
+    with Daemon(folder) as daemon, daemon.connect() as client:
+        for model in "kernel", "replay":
+            client.call("create", model=model, **KINDS[model])
+            client.pipeline(lessons(model, "a") + [label(model, "a")])
+        client.call("snapshot", model="kernel", snapshot="old")
+        exported = client.call("export", model="kernel")["data"]
+        for method, params in lessons("kernel", "b") + lessons("replay", "b"):
+            client.call(method, **params)
+        daemon.kill()
+    return exported
+
+
+def every_method(exported):
+    rows, labels = numeric_samples("regress", 30)
+    packed = dict(rows=floats(rows), columns=list("abcde"), labels=floats(labels))
+    steps = [("auth", dict(token="any")), ("ping", {}), label("kernel", "b"), label("replay", "b")]
+    for model in "gaussian", "sparse":
+        steps += [("create", dict(KINDS[model], model=model))]
+        steps += lessons(model, "c") + [label(model, "c")]
+    return steps + [
+        ("snapshot", dict(model="replay", snapshot="good")),
+        ("learn", dict(packed, model="replay", source="c", seq=1)),
+        ("predict", dict(model="kernel", rows=[{"a": 1, "stranger": 2}] * 200)),
+        ("explain", dict(model="kernel", x={"a": 1, "site": "site 1"})),
+        ("weights", dict(model="sparse")),
+        ("status", dict(model="kernel", source="b")),
+        ("restore", dict(model="replay", snapshot="good")),
+        ("forget", dict(model="kernel", snapshot="old")),
+        ("snapshots", dict(model="replay")),
+        ("export", dict(model="gaussian")),
+        ("import", dict(model="copy", data=exported)),
+        ("import", dict(model="kernel", data=exported)),
+        ("backup", dict(offset=0)),
+        ("drop", dict(model="sparse")),
+        ("learn", dict(model="copy", source="d", seq=1, x={"a": 1}, y="new class")),
+        ("list", {}),
+    ]
+
+
+def read_state(daemon):
+    with daemon.connect() as client:
+        return {
+            name: (client.call("export", model=name), client.call("snapshots", model=name))
+            for name in (model["name"] for model in client.call("list")["models"])
+        }
+
+
+def timeless(state):
+    """Without the times of snapshots, and the automatic ones, which a repeated call adds to."""
+    return {
+        name: (data, [(s["name"], s["seen"]) for s in kept["snapshots"] if not s["automatic"]])
+        for name, (data, kept) in state.items()
+    }
+
+
+class Caller:
+    """Repeats each call until it succeeds, and checks every way in which it fails."""
+
+    def __init__(self, daemon):
+        self.daemon, self.client = daemon, None
+        self.fault, self.lasting = daemon.plan.get("FAULT"), "FAULT_LASTS" in daemon.plan
+        self.met = set()
+
+    def hang_up(self):
+        if self.client:
+            self.client.socket.close()
+        self.client = None
+
+    def check_service_on_a_failed_disk(self):
+        with self.daemon.connect() as client:
+            for model in client.call("list")["models"]:
+                client.call("predict", model=model["name"], x={"a": 1})
+            assert client.refusal("create", model="x", task="regress").code == "storage_failed"
+
+    def end_lasting_fault(self):
+        if not self.lasting or not self.daemon.struck():
+            return
+        if self.fault != "allocation" and "cannot commit" in self.daemon.log():
+            self.check_service_on_a_failed_disk()
+        if self.daemon.plan["FAULT_AT"] % 4 == 0:
+            time.sleep(0.25)  # so that a retry fails too
+        self.daemon.release()
+        self.lasting = False
+
+    def exchange(self, method, params):
+        """The reply, or None if the daemon hung up."""
+        with suppress(ConnectionError):
+            self.client = self.client or self.daemon.connect()
+            self.client.send(method, **params)
+            while self.lasting and not select.select([self.client.socket], [], [], 0.02)[0]:
+                self.end_lasting_fault()
+            return self.client.receive()
+
+    def check_failure(self, method, error):
+        assert self.daemon.struck() and self.daemon.process.poll() is None, (method, error)
+        self.met.add(error["code"] if error else "hang-up")
+        if self.fault == "allocation":
+            assert not error or "memory" in error["message"], (method, error)
+            assert not error or error["code"] in ("out_of_memory", "storage_failed"), error
+        else:
+            assert error and error["code"] == "storage_failed", (method, error)
+
+    def call(self, method, **params):
+        """The result, or None for a change whose first reply was lost."""
+        deadline, unanswered = time.monotonic() + PATIENCE, False
+        while time.monotonic() < deadline:
+            _, number, error, result = self.exchange(method, params) or [None] * 4
+            if unanswered and error and error["code"] == ALREADY_DONE.get(method):
+                return None
+            if number and not error:
+                return None if unanswered and "undo" in result else result
+            self.check_failure(method, error)
+            unanswered |= not error
+            if not number:
+                self.hang_up()
+            self.end_lasting_fault()
+            time.sleep(0.01)
+        raise AssertionError(f"{method} never worked again")
+
+
+def assert_same_reply(method, result, expected):
+    if method == "learn" and result["duplicates"]:
+        assert result["seen"] == expected["seen"], "rows that were never learnt count as duplicates"
+    elif result is not None and method not in VARYING_REPLIES:
+        assert result == expected, method
+
+
+def assert_clean_exit(daemon):
+    status, log = daemon.process.wait(PATIENCE), daemon.log()
+    assert not re.search("Sanitizer|runtime error|damaged", log)
+    assert status == 0 or (status == 1 and daemon.struck() and re.search("memory|disk", log))
+    assert daemon.tally()[1] == 0, "a leak"
+
+
+class Scenario:
+    def __init__(self, folder, origin, steps):
+        self.folder, self.origin, self.steps = folder, origin, steps
+        self.replies = self.state = None
+        self.run()
+
+    def play(self, caller):
+        """Returns the replies, which end early at a row that was refused for want of memory."""
+        replies = []
+        for method, params in self.steps:
+            result = caller.call(method, **params)
+            if method in ("learn", "label") and result and result["refused"]:
+                assert {refusal["code"] for refusal in result["refused"]} == {"out_of_memory"}
+                assert caller.call("status", model=params["model"])["seen"] == result["seen"]
+                caller.met.add("refused row")
+                break
+            if self.replies:
+                assert_same_reply(method, result, self.replies[len(replies)])
+            replies.append(result)
+        return replies
+
+    def serve(self, daemon, cut):
+        """Leaves in `cut` what a power cut after the last reply would have."""
+        caller = Caller(daemon)
+        try:
+            replies = self.play(caller)
+        finally:
+            caller.hang_up()
+        shutil.copytree(daemon.state, cut / "state")
+        cut_power(cut / "state", "all is lost", random.Random(0))
+        daemon.process.terminate()
+        assert_clean_exit(daemon)
+        return replies, caller.met | set(re.findall("cannot commit", daemon.log()))
+
+    def check_stored(self, folders, whole):
+        states = []
+        for folder in folders:
+            with Daemon(folder) as daemon:
+                states.append(read_state(daemon))
+                daemon.kill()
+            assert "damaged" not in daemon.log()
+            assert query(daemon, "PRAGMA integrity_check") == [("ok",)]
+        self.state = self.state or timeless(states[0])
+        assert states[0] == states[1], "a power cut and a clean stop leave different states"
+        assert not whole or timeless(states[0]) == self.state
+
+    def run(self, **plan):
+        """Returns how many chances the fault had, and what the client met."""
+        folder = self.folder / "-".join(map(str, ["run", *plan.values()]))
+        shutil.copytree(self.origin, folder)
+        with FaultyDaemon(folder, **plan) as daemon:
+            if not (started := daemon.start()):
+                assert_clean_exit(daemon)
+                daemon.plan = {}
+                assert daemon.start(), daemon.log()
+            replies, met = self.serve(daemon, folder / "cut")
+        self.replies = self.replies or replies
+        chances = daemon.tally()[0]
+        self.check_stored([folder, folder / "cut"], len(replies) == len(self.steps))
+        shutil.rmtree(folder)
+        return chances, met if started else {"refused start"}
+
+
+@pytest.fixture(scope="module", params=["first start", "every method"])
+def scenario(request, tmp_path_factory):
+    folder, origin = tmp_path_factory.mktemp("runs"), tmp_path_factory.mktemp("origin")
+    if request.param == "every method":
+        return Scenario(folder, origin, every_method(leave_a_crash(origin)))
+    return Scenario(folder, origin, [("create", dict(model="m", task="regress"))])
+
+
+def test_the_scenario_calls_every_method(client):
+    known = client.refusal("?").message.split("there are:")[1].replace(",", " ").split()
+    assert {method for method, _ in every_method(b"")} == set(known)
+
+
+@pytest.mark.parametrize("lasts", [{}, {"FAULT_LASTS": 1}], ids=["once", "lasting"])
+@pytest.mark.parametrize("fault", ["allocation", "io_error", "disk_full"])
+def test_any_one_may_fail(request, scenario, fault, lasts):
+    def fail(at):
+        try:
+            return scenario.run(FAULT=fault, FAULT_AT=at, **lasts)[1]
+        except Exception as failure:
+            failures.append(f"at {at}: {failure!r:.300}")
+            return set()
+
+    failures = []
+    chances, _ = scenario.run(FAULT=fault)
+    few = len(scenario.steps) * (2 if fault == "allocation" else 1) // (8 if SANITIZED else 3) + 4
+    points = range(1, chances + 1)
+    points = sized(random.Random(request.node.name).sample(points, min(few, chances)), points)
+    with ThreadPoolExecutor(4) as runs:
+        met = Counter(each for outcome in runs.map(fail, points) for each in outcome)
+    assert not failures, "\n".join([f"their logs are in {scenario.folder}", *failures])
+    assert chances > 0
+    figure(f"{request.node.callspec.id}: {len(points)} of {chances} failed; met {dict(met)}")
