@@ -47,7 +47,7 @@ static bool take_setting(const struct ini_file *file, const struct setting *sett
     unsigned *line = &config->lines[setting - setting_table];
     if (config->section.token)
         return MISTAKE(error, "it belongs above the first [section]");
-    if (*line && !setting->type->repeats)
+    if (*line && !setting->type->list_size)
         return MISTAKE(error, "it is already set on line %u", *line);
     *line = file->line;
     return apply(file, setting, value, error);

@@ -35,7 +35,7 @@ void flags_print_help(void)
          setting++) {
         char usage[64];
         snprintf(usage, sizeof usage, "%s %s%s", setting_flag(setting).string,
-                 setting->type->placeholder, setting->type->repeats ? "..." : "");
+                 setting->type->placeholder, setting->type->list_size ? "..." : "");
         printf("  --%-23s %s\n", usage, setting->help);
     }
 }

@@ -3,7 +3,7 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define FIELD(member) offsetof(struct settings, member), sizeof(((struct settings *)0)->member)
+#define FIELD(member) offsetof(struct settings, member)
 
 const struct setting setting_table[] = {
     {"state", &type_folder, FIELD(state), "where models are kept (~/.local/state/learnd)"},
@@ -48,7 +48,7 @@ bool setting_apply(const struct setting *setting, struct settings *settings, con
 
 void setting_clear(const struct setting *setting, struct settings *settings)
 {
-    memset((char *)settings + setting->offset, 0, setting->size);
+    memset((char *)settings + setting->offset, 0, setting->type->list_size);
 }
 
 struct flag_name setting_flag(const struct setting *setting)

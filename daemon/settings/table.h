@@ -7,7 +7,7 @@
 struct setting {
     const char *name;
     const struct setting_type *type;
-    size_t offset, size; /* of its field in struct settings */
+    size_t offset; /* of its field in struct settings */
     const char *help;
 };
 
@@ -17,6 +17,8 @@ extern const struct setting setting_table[SETTING_COUNT];
 const struct setting *setting_find(const char *name);
 bool setting_apply(const struct setting *setting, struct settings *settings, const char *value,
                    struct error *error);
+
+/* Empties a list, and leaves any other setting alone. */
 void setting_clear(const struct setting *setting, struct settings *settings);
 
 struct flag_name {

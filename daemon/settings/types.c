@@ -120,12 +120,13 @@ static bool always(const char *value)
     return true;
 }
 
-const struct setting_type type_folder = {"DIR", parse_path, print_path, always, false};
-const struct setting_type type_file = {"FILE", parse_path, print_path, always, false};
+const struct setting_type type_folder = {"DIR", parse_path, print_path, always, 0};
+const struct setting_type type_file = {"FILE", parse_path, print_path, always, 0};
 const struct setting_type type_endpoints = {"ADDR", parse_endpoint, print_endpoints,
-                                            address_is_path, true};
-const struct setting_type type_networks = {"RANGE", parse_network, print_networks, NULL, true};
-const struct setting_type type_target = {"TARGET", parse_target, print_target, NULL, false};
-const struct setting_type type_count = {"N", parse_count, print_count, NULL, false};
-const struct setting_type type_size = {"SIZE", parse_size, print_size, NULL, false};
-const struct setting_type type_duration = {"TIME", parse_duration, print_duration, NULL, false};
+                                            address_is_path, sizeof(struct endpoints)};
+const struct setting_type type_networks = {"RANGE", parse_network, print_networks, NULL,
+                                           sizeof(struct networks)};
+const struct setting_type type_target = {"TARGET", parse_target, print_target, NULL, 0};
+const struct setting_type type_count = {"N", parse_count, print_count, NULL, 0};
+const struct setting_type type_size = {"SIZE", parse_size, print_size, NULL, 0};
+const struct setting_type type_duration = {"TIME", parse_duration, print_duration, NULL, 0};
