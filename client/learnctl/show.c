@@ -63,7 +63,8 @@ void show_argument(struct text text)
 {
     bool plain = text.size > 0;
     for (size_t i = 0; i < text.size; i++)
-        plain &= isalnum((unsigned char)text.bytes[i]) || memchr("-_./:", text.bytes[i], 5);
+        plain &= isalnum((unsigned char)text.bytes[i]) ||
+                 text_count(text_of("-_./:"), text.bytes[i]) > 0;
     fputs(plain ? " " : " '", stdout);
     while (text.size > 0) {
         char shown[TEXT_CHARACTER_SIZE];

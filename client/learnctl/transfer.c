@@ -92,27 +92,28 @@ static void print_imported(const struct invocation *given, const msgpack_object 
     versions_print_undo(given, result);
 }
 
-static bool report_lost_pieces(struct session *session)
+/* The daemon gathers pieces for one connection, which the library may replace between two. */
+static bool lost_pieces(const struct session *session, bool more)
 {
-    return FAIL(&session->error, ERROR_CONNECTION,
-                "the connection was lost midway, so nothing was imported; run the command again");
+    if (!more)
+        return session->outages > 0 && session_failed_with(session, ERROR_BAD_EXPORT);
+    return session->outages > 0 ||
+           (session->link && session_failed_with(session, ERROR_CONNECTION));
 }
 
-/* The daemon gathers pieces for one connection, which the library may replace between two. */
 static bool send_pieces(struct session *session, FILE *file, char *piece)
 {
-    for (bool more; begin_piece(session, file, piece, &more);) {
-        if (!more)
-            return session_show(session, print_imported) ||
-                   (session->outages > 0 && session_failed_with(session, ERROR_BAD_EXPORT) &&
-                    report_lost_pieces(session));
-        bool taken = session_call(session);
-        if (session->outages > 0)
-            return report_lost_pieces(session);
+    for (bool more = true; more;) {
+        if (!begin_piece(session, file, piece, &more))
+            return false;
+        bool taken = more ? session_call(session) : session_show(session, print_imported);
+        if (lost_pieces(session, more))
+            return FAIL(&session->error, ERROR_CONNECTION,
+                        "the connection failed midway, so nothing was imported; try again");
         if (!taken)
-            break;
+            return false;
     }
-    return false;
+    return true;
 }
 
 bool command_import(struct session *session)

@@ -101,6 +101,8 @@ static void note_channel_failure(struct learnd_link *link)
     bool refused = inbox_find_last_words(&link->inbox, &link->channel, &link->breakage);
     bool mendable = link->channel.hung_up && !refused && link->outbox.unrepeatable == 0;
     link->state = mendable ? LINK_LOST : LINK_BROKEN;
+    if (link->outbox.unrepeatable > 0 && !refused && link->breakage.code == ERROR_CONNECTION)
+        error_prefix(&link->breakage, "the request may or may not have taken effect");
 }
 
 static void transmit(struct learnd_link *link, const struct letter *letter)

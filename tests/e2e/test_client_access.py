@@ -217,6 +217,17 @@ def test_an_unverified_daemon_gets_nothing(ctl, guarded, token, pem, host, name,
     assert cause in errors and (front.heard, front.connections) == (b"", 1)
 
 
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+def test_old_tls_is_refused_even_where_the_system_allows_it(daemon, tmp_path, pem):
+    lax = "openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nMinProtocol=TLSv1\n"
+    with Front(daemon, pem) as front:
+        front.context.set_ciphers("ALL:@SECLEVEL=0")
+        front.context.minimum_version = front.context.maximum_version = ssl.TLSVersion.TLSv1_1
+        ctl = Learnctl(front.address, tmp_path)
+        ctl.variables = {"OPENSSL_CONF": ctl.file(lax + "CipherString=ALL:@SECLEVEL=0\n")}
+        assert "protocol" in ctl.fail("ping", "--tls-ca", pem("ca.crt"))
+
+
 def test_the_systems_authorities_count_unless_others_are_named(daemon, tmp_path, pem):
     with Front(daemon, pem) as front:
         ctl = Learnctl(front.address, tmp_path)

@@ -16,7 +16,7 @@ import msgpack
 import pytest
 from harness import PATIENCE, Daemon, query, until
 from test_learnctl import Learnctl, table
-from test_resending import HANG_UP, fingerprint
+from test_resending import HANG_UP, feed, fingerprint
 
 MINUTE_MS = 60000
 
@@ -184,6 +184,25 @@ def test_a_large_export_comes_whole_and_goes_back_in_pieces(ctl, size):
         ctl("import", "m", "big")
     assert b"".join(piece["data"] for piece in pieces) == data and pieces[-1]["data"]
     assert [piece.get("more") for piece in pieces] == [True] * (len(pieces) - 1) + [None]
+
+
+@pytest.mark.parametrize(
+    "replies, verdict",
+    [([HANG_UP], "nothing was imported"), ([{"received": 0}, HANG_UP], "may or may not")],
+)
+def test_an_import_is_not_repeated_when_its_connection_is_lost(ctl, replies, verdict):
+    with impostor(ctl, in_turn(*replies)):
+        assert verdict in ctl.fail("import", "m", ctl.file(bytes(5 << 20)))
+
+
+@pytest.mark.parametrize("rest", [1 << 20, 5 << 20])
+def test_an_import_notices_a_restart_between_its_pieces(ctl, daemon, rest):
+    daemon.command[daemon.command.index("--listen") + 1] = daemon.address
+    importer = ctl.start("import", "m", "-")
+    feed(importer, "x" * (5 << 20))
+    daemon.crash_and_restart()
+    errors = importer.communicate(bytes(rest), PATIENCE)[1]
+    assert importer.returncode == 1 and b"nothing was imported" in errors
 
 
 def test_a_damaged_model_is_listed_with_its_cures_and_an_import_is_one(ctl, daemon):
