@@ -169,6 +169,7 @@ def test_an_import_never_makes_fresh_rows_pass_for_duplicates(user, daemon, heir
         daemon.call("drop", model="m")
         daemon.call("create", model=heir, task="regress")
         assert learn(heir) == "learnt"
+        daemon.call("drop", model=heir)
         daemon.call("import", model=heir, data=data)
         assert [learn(heir) for _ in range(2)] == ["learnt"] * 2
     assert daemon.call("status", model=heir)["seen"] == 7
