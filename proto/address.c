@@ -1,7 +1,5 @@
 #include "proto/address.h"
 
-#include "proto/text.h"
-
 #include <net/if.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -41,8 +39,6 @@ static bool resolve_host(struct text host, const char *port, struct addresses *f
     if (host.size == 0 || !*port || !is_number(port) || strtoul(port, NULL, 10) > 65535)
         return FAIL(error, ERROR_BAD_ADDRESS,
                     "an address is HOST:PORT, with a port up to 65535, or a socket's path");
-    if (host.bytes[0] == '[' && host.bytes[host.size - 1] == ']')
-        host = (struct text){host.bytes + 1, host.size - 2};
     char name[NI_MAXHOST];
     snprintf(name, sizeof name, "%.*s", (int)host.size, host.bytes);
 
@@ -64,15 +60,31 @@ bool address_is_path(const char *text)
     return !strstr(text, "://") && (!strchr(text, ':') || strchr(text, '/'));
 }
 
+struct text address_host(const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    struct text host = {text, colon && !strchr(text, '/') ? (size_t)(colon - text) : 0};
+    bool bracketed = host.size >= 2 && text[0] == '[' && text[host.size - 1] == ']';
+    return bracketed ? (struct text){text + 1, host.size - 2} : host;
+}
+
 bool address_resolve(const char *text, struct addresses *found, struct error *error)
 {
     const char *colon = strrchr(text, ':');
     found->count = 0;
     if (address_is_path(text))
         return resolve_path(text, found, error);
-    if (!colon || strchr(text, '/'))
-        return resolve_host(text_of(""), text, found, error);
-    return resolve_host((struct text){text, (size_t)(colon - text)}, colon + 1, found, error);
+    return resolve_host(address_host(text), colon ? colon + 1 : "", found, error);
+}
+
+bool address_is_local(const struct address *address)
+{
+    const struct sockaddr_in *four = (const struct sockaddr_in *)&address->socket;
+    const struct in6_addr *six = &((const struct sockaddr_in6 *)&address->socket)->sin6_addr;
+    if (address->socket.ss_family == AF_INET)
+        return ntohl(four->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return address->socket.ss_family == AF_UNIX || IN6_IS_ADDR_LOOPBACK(six) ||
+           (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET);
 }
 
 struct address_name address_name(const struct address *address)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/errors.h"
+#include "proto/text.h"
 
 #include <stddef.h>
 #include <sys/socket.h>
@@ -18,7 +19,14 @@ struct addresses {
 };
 
 bool address_is_path(const char *text);
+
+/* Without brackets; empty unless the text is HOST:PORT. */
+struct text address_host(const char *text);
+
 bool address_resolve(const char *text, struct addresses *found, struct error *error);
+
+/* Loopback, or a Unix socket. */
+bool address_is_local(const struct address *address);
 
 struct address_name {
     char string[112];

@@ -24,24 +24,12 @@ void login_free(struct login *login)
     free(login->token);
 }
 
-static bool is_local(const struct address *address)
-{
-    const struct sockaddr_in *four = (const struct sockaddr_in *)&address->socket;
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)&address->socket)->sin6_addr;
-    if (address->socket.ss_family == AF_INET)
-        return ntohl(four->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    if (address->socket.ss_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(six) ||
-               (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET);
-    return true;
-}
-
 /* Goes by the very addresses that will be dialled, since a name's may change. */
 static bool check_privacy(const struct login *login, const struct addresses *found,
                           struct error *error)
 {
     for (size_t i = 0; login->token && !login->allow_clear_token && i < found->count; i++)
-        if (!is_local(&found->each[i]))
+        if (!address_is_local(&found->each[i]))
             return FAIL(error, ERROR_BAD_OPTION,
                         "the token would travel to %s in the clear; use TLS, or on a network that "
                         "you trust set allow_clear_token (in learnctl, --allow-clear-token)",

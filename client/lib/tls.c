@@ -38,11 +38,7 @@ static bool cannot_use(const char *role, const char *path, struct error *error)
 
 static bool read_host(struct tls *tls, const char *address, struct error *error)
 {
-    const char *colon = strrchr(address, ':');
-    struct text host = {address,
-                        colon && !address_is_path(address) ? (size_t)(colon - address) : 0};
-    if (host.size >= 2 && host.bytes[0] == '[' && host.bytes[host.size - 1] == ']')
-        host = (struct text){host.bytes + 1, host.size - 2};
+    struct text host = address_host(address);
     snprintf(tls->host, sizeof tls->host, "%.*s", (int)host.size, host.bytes);
     return host.size > 0 ||
            FAIL(error, ERROR_TLS, "TLS needs a host to verify, and %s is not HOST:PORT",

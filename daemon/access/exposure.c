@@ -4,11 +4,9 @@
 
 bool exposure_is_local(const struct addresses *addresses)
 {
-    for (size_t i = 0; i < addresses->count; i++) {
-        const struct address *address = &addresses->each[i];
-        if (address->socket.ss_family != AF_UNIX && !network_is_loopback(address))
+    for (size_t i = 0; i < addresses->count; i++)
+        if (!address_is_local(&addresses->each[i]))
             return false;
-    }
     return true;
 }
 

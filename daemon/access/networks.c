@@ -77,10 +77,3 @@ bool networks_hold(const struct networks *networks, const struct address *addres
             return true;
     return false;
 }
-
-bool network_is_loopback(const struct address *address)
-{
-    struct in6_addr host = host_of(address);
-    return IN6_IS_ADDR_LOOPBACK(&host) ||
-           (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[IPV4_START] == IN_LOOPBACKNET);
-}

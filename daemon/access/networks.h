@@ -20,4 +20,3 @@ bool network_parse(struct network *network, const char *text, struct error *erro
 struct address_name network_name(const struct network *network);
 
 bool networks_hold(const struct networks *networks, const struct address *address);
-bool network_is_loopback(const struct address *address);

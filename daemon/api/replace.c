@@ -1,6 +1,7 @@
 #include "daemon/api/replace.h"
 
 #include "daemon/api/methods.h"
+#include "daemon/learn/late.h"
 #include "daemon/models/versions.h"
 #include "proto/pack.h"
 
@@ -20,11 +21,8 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
     if (!change)
         return NULL;
     versions_name_undo(&call->fetched.snapshots, change);
-    if (keep_pending && !options_difference(&heir->options, &old->options)) {
-        pending_free(&heir->pending);
-        heir->pending = old->pending;
-        old->pending = (struct pending){0};
-    }
+    if (keep_pending && !options_difference(&heir->options, &old->options))
+        late_hand_over(old, heir);
     return change->snapshot.name;
 }
 
