@@ -36,6 +36,7 @@ KINDS = {
 ALREADY_DONE = dict(
     label="unknown_id", drop="no_such_model", snapshot="snapshot_exists", forget="no_such_snapshot"
 )
+CAUSES = "error: .*(memory|disk I/O|is full|Input/output|No space)"
 VARYING_REPLIES = {"snapshot", "snapshots", "backup"}  # they hold the time of day
 
 
@@ -185,7 +186,7 @@ def assert_same_reply(method, result, expected):
 def assert_clean_exit(daemon):
     status, log = daemon.process.wait(PATIENCE), daemon.log()
     assert not re.search("Sanitizer|runtime error|damaged", log)
-    assert status == 0 or (status == 1 and daemon.struck() and re.search("memory|disk", log))
+    assert status == 0 or (status == 1 and daemon.struck() and re.search(CAUSES, log))
     assert daemon.tally()[1] == 0, "a leak"
 
 

@@ -5,6 +5,7 @@
  * leaves the list to the next daemon, as the kernel keeps a killed program's writes. */
 #include "tests/faults/plan.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -64,9 +65,11 @@ static int planned_result(int io_error)
 {
     if (fault_strikes(FAULT_CRASH))
         raise(SIGKILL);
-    if (fault_strikes(FAULT_DISK_FULL))
-        return SQLITE_FULL;
-    return fault_strikes(FAULT_IO_ERROR) ? io_error : SQLITE_OK;
+    bool full = fault_strikes(FAULT_DISK_FULL);
+    if (!full && !fault_strikes(FAULT_IO_ERROR))
+        return SQLITE_OK;
+    errno = full ? ENOSPC : EIO;
+    return full ? SQLITE_FULL : io_error;
 }
 
 /* A write that fails gets halfway. */

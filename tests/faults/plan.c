@@ -3,16 +3,26 @@
 #include "proto/heap.h"
 #include "proto/text.h"
 
+#include <execinfo.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static enum fault planned;
 static unsigned long first;
 static atomic_ulong chances;
 static atomic_bool lasting;
+
+/* addr2line tells where it was. */
+static void log_strike(void)
+{
+    void *frames[16];
+    fputs("fault: struck\n", stderr);
+    backtrace_symbols_fd(frames, backtrace(frames, COUNT_OF(frames)), STDERR_FILENO);
+}
 
 bool fault_strikes(enum fault fault)
 {
@@ -20,7 +30,7 @@ bool fault_strikes(enum fault fault)
         return false;
     unsigned long number = ++chances;
     if (number == first)
-        fputs("fault: struck\n", stderr);
+        log_strike();
     return number == first || (number > first && lasting);
 }
 

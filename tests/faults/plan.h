@@ -5,8 +5,8 @@
  *   FAULT_LASTS    if set, every later one fails too, until SIGUSR1
  *   FAULT_NO_SYNC  if set, the disk only pretends to sync
  *
- * It logs "fault: struck" at the first failure, and at exit how many chances to fail there were and
- * how many bytes were never freed. tests/e2e/faults.py is the other end. */
+ * It logs "fault: struck" and the stack at the first failure, and at exit how many chances there
+ * were and how many bytes were never freed. tests/e2e/faults.py is the other end. */
 #pragma once
 
 #include <stdbool.h>
