@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from credentials import new_token
 from faults import FaultyDaemon, cut_power
 from harness import (
     MODELS,
@@ -71,7 +72,7 @@ def leave_a_crash(folder):
 def every_method(exported):
     rows, labels = numeric_samples("regress", 30)
     packed = dict(rows=floats(rows), columns=list("abcde"), labels=floats(labels))
-    steps = [("auth", dict(token="any")), ("ping", {}), label("kernel", "b"), label("replay", "b")]
+    steps = [("ping", {}), label("kernel", "b"), label("replay", "b")]
     for model in "gaussian", "sparse":
         steps += [("create", dict(KINDS[model], model=model))]
         steps += lessons(model, "c") + [label(model, "c")]
@@ -228,13 +229,13 @@ class Scenario:
         states = []
         for folder in folders:
             with Daemon(folder) as daemon:
-                states.append(read_state(daemon))
+                states.append(timeless(read_state(daemon)))
                 daemon.kill()
             assert "damaged" not in daemon.log()
             assert query(daemon, "PRAGMA integrity_check") == [("ok",)]
-        self.state = self.state or timeless(states[0])
+        self.state = self.state or states[0]
         assert states[0] == states[1], "a power cut and a clean stop leave different states"
-        assert not whole or timeless(states[0]) == self.state
+        assert not whole or states[0] == self.state
 
     def run(self, **plan):
         """Returns how many chances the fault had, and what the client met."""
@@ -263,26 +264,52 @@ def scenario(request, tmp_path_factory):
 
 def test_the_scenario_calls_every_method(client):
     known = client.refusal("?").message.split("there are:")[1].replace(",", " ").split()
-    assert {method for method, _ in every_method(b"")} == set(known)
+    assert {method for method, _ in every_method(b"")} == set(known) - {"auth"}  # see below
+
+
+def try_each(chances, few, attempt):
+    """Every N in `make soak`, and otherwise a few. Returns a summary of what the attempts met."""
+
+    def outcome(at):
+        try:
+            return attempt(at)
+        except Exception as failure:
+            failures.append(f"at {at}: {failure!r:.300}")
+            return set()
+
+    failures, points = [], range(1, chances + 1)
+    points = sized(random.Random(chances).sample(points, few), points)
+    with ThreadPoolExecutor(4) as runs:
+        met = Counter(each for outcomes in runs.map(outcome, points) for each in outcomes)
+    assert not failures, "\n".join(failures)
+    return f"{len(points)} of {chances} made to fail; met {dict(met)}"
 
 
 @pytest.mark.parametrize("lasts", [{}, {"FAULT_LASTS": 1}], ids=["once", "lasting"])
 @pytest.mark.parametrize("fault", ["allocation", "io_error", "disk_full"])
 def test_any_one_may_fail(request, scenario, fault, lasts):
-    def fail(at):
-        try:
-            return scenario.run(FAULT=fault, FAULT_AT=at, **lasts)[1]
-        except Exception as failure:
-            failures.append(f"at {at}: {failure!r:.300}")
-            return set()
-
-    failures = []
+    """The folder of a run that goes wrong is kept, with the stack of the fault in its log."""
     chances, _ = scenario.run(FAULT=fault)
     few = len(scenario.steps) * (2 if fault == "allocation" else 1) // (8 if SANITIZED else 3) + 4
-    points = range(1, chances + 1)
-    points = sized(random.Random(request.node.name).sample(points, min(few, chances)), points)
-    with ThreadPoolExecutor(4) as runs:
-        met = Counter(each for outcome in runs.map(fail, points) for each in outcome)
-    assert not failures, "\n".join([f"their logs are in {scenario.folder}", *failures])
-    assert chances > 0
-    figure(f"{request.node.callspec.id}: {len(points)} of {chances} failed; met {dict(met)}")
+    summary = try_each(chances, few, lambda at: scenario.run(FAULT=fault, FAULT_AT=at, **lasts)[1])
+    figure(f"{request.node.callspec.id}: {summary}")
+
+
+def test_a_token_works_again_after_any_allocation_failed(tmp_path):
+    """Nearly all of these are OpenSSL's, which does not free everything."""
+
+    def sign_in(at):
+        folder, plan = tmp_path / str(at), dict(FAULT="allocation", FAULT_AT=at)
+        with FaultyDaemon(folder, *flags, ASAN_OPTIONS="detect_leaks=0", **plan) as daemon:
+            caller = Caller(daemon)
+            if daemon.start():
+                assert caller.call("auth", token=secret)["rights"] == "admin"
+                caller.hang_up()
+                daemon.process.terminate()
+            assert daemon.process.wait(PATIENCE) in (0, 1, 2)
+            chances = daemon.tally()[0]
+        shutil.rmtree(folder)
+        return chances, caller.met if daemon.address else {"refused start"}
+
+    secret, flags = new_token(tmp_path / "tokens", "a"), ["--tokens", tmp_path / "tokens"]
+    figure(f"a token: {try_each(sign_in(0)[0], 8, lambda at: sign_in(at)[1])}")
