@@ -267,8 +267,8 @@ def test_the_scenario_calls_every_method(client):
     assert {method for method, _ in every_method(b"")} == set(known) - {"auth"}  # see below
 
 
-def try_each(chances, few, attempt):
-    """Every N in `make soak`, and otherwise a few. Returns a summary of what the attempts met."""
+def try_each(name, chances, few, attempt):
+    """Every N in `make soak`, and otherwise a few. An attempt returns what the client met."""
 
     def outcome(at):
         try:
@@ -278,11 +278,11 @@ def try_each(chances, few, attempt):
             return set()
 
     failures, points = [], range(1, chances + 1)
-    points = sized(random.Random(chances).sample(points, few), points)
+    points = sized(random.Random(name).sample(points, few), points)
     with ThreadPoolExecutor(4) as runs:
         met = Counter(each for outcomes in runs.map(outcome, points) for each in outcomes)
     assert not failures, "\n".join(failures)
-    return f"{len(points)} of {chances} made to fail; met {dict(met)}"
+    figure(f"{name}: {len(points)} of {chances} made to fail; met {dict(met)}")
 
 
 @pytest.mark.parametrize("lasts", [{}, {"FAULT_LASTS": 1}], ids=["once", "lasting"])
@@ -291,8 +291,8 @@ def test_any_one_may_fail(request, scenario, fault, lasts):
     """The folder of a run that goes wrong is kept, with the stack of the fault in its log."""
     chances, _ = scenario.run(FAULT=fault)
     few = len(scenario.steps) * (2 if fault == "allocation" else 1) // (8 if SANITIZED else 3) + 4
-    summary = try_each(chances, few, lambda at: scenario.run(FAULT=fault, FAULT_AT=at, **lasts)[1])
-    figure(f"{request.node.callspec.id}: {summary}")
+    name = request.node.callspec.id
+    try_each(name, chances, few, lambda at: scenario.run(FAULT=fault, FAULT_AT=at, **lasts)[1])
 
 
 def test_a_token_works_again_after_any_allocation_failed(tmp_path):
@@ -312,4 +312,4 @@ def test_a_token_works_again_after_any_allocation_failed(tmp_path):
         return chances, caller.met if daemon.address else {"refused start"}
 
     secret, flags = new_token(tmp_path / "tokens", "a"), ["--tokens", tmp_path / "tokens"]
-    figure(f"a token: {try_each(sign_in(0)[0], 8, lambda at: sign_in(at)[1])}")
+    try_each("a token", sign_in(0)[0], 8, lambda at: sign_in(at)[1])

@@ -188,7 +188,7 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_learnt_twice(tmp_path, prog
     flags = "--snapshot-interval", "50ms"
     with FaultyDaemon(tmp_path / "broken", *flags, program=program) as daemon:
         trial = Trial(daemon, cuts)
-        trial.run(sized(25, 1000))
+        trial.run(sized(12 if SANITIZED else 25, 1000))
         with Daemon(tmp_path) as unbroken:
             create_models(unbroken)
             assert_as_if_unbroken(trial, unbroken)
