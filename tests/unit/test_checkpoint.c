@@ -114,6 +114,31 @@ TEST(restarts_change_no_bit_when_features_outnumber_dimensions)
     }
 }
 
+/* Padding that is merely multiplied by zero would pass the tests above. */
+static void check_spoilt_workspace(const struct kind *kind, struct stream *stream)
+{
+    for (size_t target = 0; target < target_count(); target++) {
+        struct stream first = *stream, again = *stream;
+        struct pupil clean = kind_pupil(kind, stream, 8, target);
+        struct pupil pupil = kind_pupil(kind, stream, 8, target);
+        for (int step = 0; step < 30; step++)
+            pupil_learn(clean, stream_next(&first));
+        for (int step = 0; step < 30; step++) {
+            target_spoil(target);
+            pupil_learn(pupil, stream_next(&again));
+        }
+        assert_same_state(pupil, clean);
+        pupil_free(pupil);
+        pupil_free(clean);
+    }
+}
+
+TEST(nan_that_one_model_leaves_in_the_workspace_reaches_no_other)
+{
+    kinds_each(5, check_spoilt_workspace);
+    kinds_each(19, check_spoilt_workspace);
+}
+
 /* The questions come from a wider stream, so they have features that the model does not know. */
 static void check_predicting(const struct kind *kind, struct stream *stream)
 {
@@ -178,6 +203,7 @@ int main(void)
         cmocka_unit_test(restarts_at_random_points_change_no_bit),
         cmocka_unit_test(a_restart_after_every_sample_changes_no_bit),
         cmocka_unit_test(restarts_change_no_bit_when_features_outnumber_dimensions),
+        cmocka_unit_test(nan_that_one_model_leaves_in_the_workspace_reaches_no_other),
         cmocka_unit_test(predicting_changes_nothing_and_agrees_with_learning),
         cmocka_unit_test(a_checkpoint_cut_short_or_extended_is_refused),
     };

@@ -34,6 +34,9 @@ struct pupil {
 enum { BEST_TARGET = 0 };
 size_t target_count(void);
 
+/* Fills a target's workspace with NaN, as a model with such numbers might. */
+void target_spoil(size_t target);
+
 struct example example_dense(uint32_t count, const double *values, double label);
 struct example example_sparse(uint32_t count, const uint32_t *features, const double *values,
                               double label);
