@@ -1,4 +1,7 @@
 /* Any calls on a real service: replies are well-formed, and every model can be saved and loaded. */
+#include "proto/frame.h"
+#include "proto/pack.h"
+#include "tests/fuzz/support/awkward.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/script.h"
 
@@ -93,4 +96,60 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(nftw(host.folder, remove_file, 4, FTW_DEPTH | FTW_PHYS) == 0);
     script_close(&script);
     return 0;
+}
+
+/* The bytes of the value that starts the input; none if it is not whole. */
+static struct text first_value(struct text input)
+{
+    struct frame frame = {0};
+    struct error ignored;
+    bool whole = frame_scan(&frame, input, FRAME_REQUEST_LIMITS, &ignored) == FRAME_WHOLE;
+    return (struct text){input.bytes, whole ? frame.size : 0};
+}
+
+/* Of an array or a map; for anything else, zero. */
+static size_t header_size(uint8_t first)
+{
+    if (first >= 0xdc && first <= 0xdf)
+        return first % 2 ? 5 : 3;
+    return first >= 0x80 && first < 0xa0;
+}
+
+/* One of a script's values at any depth, or with `calls`, one of its calls. */
+static struct text any_part(struct text rest, bool calls, uint64_t *random)
+{
+    struct text chosen = {rest.bytes, 0}, part;
+    for (uint64_t count = 1; (part = first_value(rest)).size > 0; count++) {
+        size_t step = calls ? 0 : header_size((uint8_t)part.bytes[0]);
+        if (calls)
+            part.size +=
+                first_value((struct text){rest.bytes + part.size, rest.size - part.size}).size;
+        chosen = random_bits(random) % count == 0 ? part : chosen;
+        step = step ? step : part.size;
+        rest = (struct text){rest.bytes + step, rest.size - step};
+    }
+    return chosen;
+}
+
+/* Most changes to single bytes would end the script there, so most mutations keep its form. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    enum { BYTES, NUMBER, VALUE, CALL, KINDS } kind = seed % KINDS;
+    if (kind == BYTES)
+        return LLVMFuzzerMutate(data, size, room);
+    uint64_t random = seed;
+    struct text script = {(char *)data, size}, old = any_part(script, kind == CALL, &random);
+    struct text copied = any_part(script, kind == CALL, &random);
+    size_t start = (size_t)(old.bytes - script.bytes), end = start + (kind == CALL ? 0 : old.size);
+    struct buffer out = {0};
+    buffer_append(&out, data, start);
+    if (kind == NUMBER)
+        pack_number(&out, awkward_number(&random));
+    else
+        buffer_append(&out, copied.bytes, copied.size);
+    buffer_append(&out, data + end, size - end);
+    if (out.size > 0 && out.size <= room)
+        memcpy(data, out.bytes, size = out.size);
+    buffer_free(&out);
+    return size;
 }

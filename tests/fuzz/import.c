@@ -3,10 +3,10 @@
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/random.h"
 #include "proto/pack.h"
+#include "tests/fuzz/support/awkward.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/script.h"
 
-#include <float.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -153,12 +153,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 /* A model is mostly numbers at fixed places, which half of the mutations leave where they are. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
-    static const double awkward[] = {NAN,     -NAN, INFINITY, -INFINITY, DBL_MAX, -DBL_MAX, FLT_MAX,
-                                     DBL_MIN, 0,    -1,       0.5,       3,       1024,     0x1p64};
     uint64_t random = seed;
     if (size < sizeof(double) || seed % 2 == 0)
         return LLVMFuzzerMutate(data, size, room);
-    double wide = awkward[random_bits(&random) % COUNT_OF(awkward)];
+    double wide = awkward_number(&random);
     float narrow = (float)wide;
     uint64_t small = random_bits(&random) % 8 - 2; /* or, wrapped around, among the largest */
     const struct text forms[] = {

@@ -118,6 +118,10 @@ def other_seeds():
     calls = [("list", {}), ("ping", {}), ("auth", dict(token="secret")), ("backup", {})]
     calls += [("backup", dict(offset=4096))]
     yield "arguments", "daemon", script(named([("create", MODELS["linear"])]) + calls)
+    labels = floats([i % 3 if i < 300 else i * 37 % 101 for i in range(400)])
+    drifting = ("learn", dict(rows=floats([1] * 400), columns=1, labels=labels, source="w", seq=1))
+    resent = [drifting, ("learn", drifting[1] | dict(seq=399)), ("status", {})]
+    yield "arguments", "drift", script(named([("create", MODELS["kaczmarz"])] + resent))
     for i, (method, params) in enumerate(calls + named(lessons("classify", 4) + QUESTIONS)):
         yield "frame", f"call-{i}", request(i, method, **params) + notification(method, **params)
     extensions = [msgpack.ExtType(1, bytes(size)) for size in (1, 2, 3, 4, 8, 16, 300)]
