@@ -68,9 +68,9 @@ static void check_reply(const struct rpc *rpc, const struct call *call, enum rpc
     buffer_free(&reply);
 }
 
-static void check_envelopes(struct text input)
+static void check_envelopes(struct text input, const struct policy *policy)
 {
-    struct service service = {.policy = &POLICY_DEFAULTS};
+    struct service service = {.policy = policy};
     struct rpc rpc = {0};
     struct call call;
     REQUIRE(rpc_init(&rpc));
@@ -96,6 +96,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     check_scan(input, size << 8 | data[size - 1]);
-    check_envelopes(input);
+    const struct policy policies[] = {
+        POLICY_DEFAULTS,
+        {.most_memory = 0},
+        {.tokens = &(struct token){0}}, /* which the client has not shown */
+    };
+    check_envelopes(input, &policies[size % COUNT_OF(policies)]);
     return 0;
 }
