@@ -1,5 +1,6 @@
 """The daemon's CPU time and peak memory for a usual job, and for one ten times as large."""
 
+import resource
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -97,13 +98,20 @@ USUAL = {
 }
 
 
+def seconds_of_ended_daemons():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(job, size):
-    """Seconds and bytes, beyond those of an idle daemon."""
+    """Seconds and bytes, beyond those of an idle daemon. The time includes a clean stop, or else a
+    small job would not pay for the checkpoint that it has put off."""
     with tempfile.TemporaryDirectory() as folder, Daemon(folder) as daemon:
         with daemon.connect() as client:
-            seconds, memory = cpu_seconds(daemon), daemon.memory()
+            seconds, memory = seconds_of_ended_daemons() + cpu_seconds(daemon), daemon.memory()
             job(daemon, client, size)
-            return cpu_seconds(daemon) - seconds, daemon.memory("VmHWM") - memory
+            peak = daemon.memory("VmHWM")
+    return seconds_of_ended_daemons() - seconds, peak - memory
 
 
 def compare(job, size):

@@ -79,8 +79,8 @@ class Load:
         )
 
     def chore_bring_new_categories(self, client):
-        """The first round brings more than a model keeps."""
-        rows = [{"visitor": f"{self.round} {i}"} for i in range(100 if self.round else 20_000)]
+        """More than a model keeps, and so many that its journal is replaced again and again."""
+        rows = [{"visitor": f"{self.round} {i}"} for i in range(1000 if self.round else 20_000)]
         client.call("learn", model="categories", rows=rows, labels=[1] * len(rows))
 
     def chore_come_and_go(self, client):
@@ -129,7 +129,7 @@ class Load:
 
 def test_a_mixed_load_leaves_memory_descriptors_and_database_flat(tmp_path):
     rounds, pace = sized((30 if SANITIZED else 90, 0), (4500, 0.2))
-    with Daemon(tmp_path, "--snapshot-interval", sized("1ms", "200ms")) as daemon:
+    with Daemon(tmp_path, "--snapshot-interval", "10ms") as daemon:
         descriptors = daemon.descriptors()
         load, memory, disk, began = Load(daemon), [], [], time.monotonic()
         while load.round < rounds:
@@ -140,7 +140,7 @@ def test_a_mixed_load_leaves_memory_descriptors_and_database_flat(tmp_path):
             time.sleep(max(0, began + pace * load.round - time.monotonic()))
         minutes, cpu = (time.monotonic() - began) / 60, cpu_seconds(daemon)
         folder = sum(file.stat().st_size for file in daemon.state.iterdir()) / MIB
-        assert daemon.call("status", model="categories")["overflow"] > 100 * (rounds - 1)
+        assert daemon.call("status", model="categories")["overflow"] > 1000 * (rounds - 1)
         assert daemon.call("status", model="late")["seen"] == 20 * rounds
 
     memory, disk = (
