@@ -120,6 +120,9 @@ int main(int argc, char **argv)
     /* Buffers come and go with each request; returning them to the kernel costs page faults. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    /* Models are loaded on one thread and grow on another; either must reuse what eviction frees.
+     */
+    mallopt(M_ARENA_MAX, 1);
 
     struct invocation invocation;
     struct error error;

@@ -15,6 +15,7 @@
     X(ERROR_MODEL_EXISTS, "model_exists")         \
     X(ERROR_NO_SUCH_SNAPSHOT, "no_such_snapshot") \
     X(ERROR_SNAPSHOT_EXISTS, "snapshot_exists")   \
+    X(ERROR_NO_CHALLENGER, "no_challenger")       \
     X(ERROR_BAD_EXPORT, "bad_export")             \
     X(ERROR_BAD_OPTION, "bad_option")             \
     X(ERROR_BAD_FEATURE, "bad_feature")           \
@@ -27,6 +28,7 @@
     X(ERROR_LIMIT_EXCEEDED, "limit_exceeded")     \
     X(ERROR_OUT_OF_MEMORY, "out_of_memory")       \
     X(ERROR_STORAGE_FAILED, "storage_failed")     \
+    X(ERROR_DAMAGED_FILE, "storage_failed")       \
     X(ERROR_DAMAGED_MODEL, "damaged_model")       \
     X(ERROR_BAD_ADDRESS, "bad_address")           \
     X(ERROR_TLS, "tls_failed")                    \

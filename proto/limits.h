@@ -29,6 +29,7 @@ enum {
     LIMIT_PENDING_BYTES = 128 << 20,
     LIMIT_SOURCES = 1 << 16, /* that one model remembers */
     LIMIT_SOURCE_BYTES = 255,
+    LIMIT_LISTED = 100000, /* models in one reply */
     LIMIT_SNAPSHOT_NAME_BYTES = 64,
     LIMIT_NAMED_SNAPSHOTS = 32, /* of one model */
 };

@@ -31,6 +31,12 @@ static const struct {
     [ARGUMENT_DATA] = {TEXT("data"), IS(BIN), "a bin"},
     [ARGUMENT_MORE] = {TEXT("more"), IS(BOOLEAN), "true or false"},
     [ARGUMENT_OFFSET] = {TEXT("offset"), IS(POSITIVE_INTEGER), "a whole number"},
+    [ARGUMENT_START_FROM] = {TEXT("start_from"), IS(STR), "a string"},
+    [ARGUMENT_PREFIX] = {TEXT("prefix"), IS(STR), "a string"},
+    [ARGUMENT_CONTAINS] = {TEXT("contains"), IS(STR), "a string"},
+    [ARGUMENT_ORDER] = {TEXT("order"), IS(STR), "a string"},
+    [ARGUMENT_AFTER] = {TEXT("after"), IS(STR), "a string"},
+    [ARGUMENT_LIMIT] = {TEXT("limit"), IS(POSITIVE_INTEGER), "a whole number"},
 };
 
 /* By every method that takes them. */

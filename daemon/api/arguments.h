@@ -24,6 +24,12 @@ enum argument {
     ARGUMENT_DATA,
     ARGUMENT_MORE,
     ARGUMENT_OFFSET,
+    ARGUMENT_START_FROM,
+    ARGUMENT_PREFIX,
+    ARGUMENT_CONTAINS,
+    ARGUMENT_ORDER,
+    ARGUMENT_AFTER,
+    ARGUMENT_LIMIT,
     ARGUMENTS,
 };
 
@@ -40,4 +46,10 @@ bool arguments_read(struct arguments *arguments, const msgpack_object *map, cons
 static inline bool arguments_flag(const struct arguments *arguments, enum argument argument)
 {
     return arguments->values[argument] && arguments->values[argument]->via.boolean;
+}
+
+static inline uint64_t arguments_count(const struct arguments *arguments, enum argument argument,
+                                       uint64_t otherwise)
+{
+    return arguments->values[argument] ? arguments->values[argument]->via.u64 : otherwise;
 }

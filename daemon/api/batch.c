@@ -1,5 +1,6 @@
 #include "daemon/api/batch.h"
 
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
 #include "proto/pack.h"
 #include "proto/value.h"
@@ -70,9 +71,13 @@ static void reset(struct batch *batch)
 /* A feature that is not packed takes about ten bytes, and as many nanoseconds to look up. */
 void batch_plan_slices(struct batch *batch, const struct model *model)
 {
-    size_t row_bytes = batch->row_bytes;
-    batch->row_effort = row_bytes + model_effort(model, batch->columns + row_bytes / 10);
+    uint64_t length = batch->columns + batch->row_bytes / 10;
+    batch->row_effort = batch->row_bytes + model_effort(model, length);
+    if (model->challenge)
+        batch->row_effort += batch->row_bytes + model_effort(model->challenge->challenger, length);
     batch->slice_rows = batch->count > 1 ? (uint32_t)(SLICE_NS / batch->row_effort) + 1 : 1;
+    if (model->challenge && batch->slice_rows > CHALLENGED_SLICE_ROWS)
+        batch->slice_rows = CHALLENGED_SLICE_ROWS;
 }
 
 void batch_open_one(struct batch *batch, const struct model *model, size_t row_bytes)

@@ -7,6 +7,8 @@
 /* Replies list things side by side, so each list gathers in a buffer of its own. */
 enum { BATCH_LISTS = 5 };
 
+enum { CHALLENGED_SLICE_ROWS = 256 }; /* at most, for a model that has a challenger */
+
 struct batch {
     uint32_t count, next, slice_rows;
     uint32_t columns; /* if packed */

@@ -1,9 +1,9 @@
 #include "daemon/api/call.h"
 
+#include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/store/backup.h"
 #include "proto/clock.h"
-#include "proto/value.h"
 
 /* What any call costs, beside the samples that its method counts. */
 enum { OVERHEAD_NS = 300, REPLY_BYTE_NS = 2 };
@@ -37,6 +37,7 @@ bool call_begin(struct call *call, struct text method, const msgpack_object *par
 {
     call->entry = NULL;
     call->started = false;
+    call->waits = 0;
     call->effort = OVERHEAD_NS;
     call->packed_params = packed_params;
     buffer_truncate(&call->result, 0);
@@ -50,68 +51,13 @@ bool call_begin(struct call *call, struct text method, const msgpack_object *par
                           call->method->arguments, &call->error);
 }
 
-/* This comes first, so that a client cannot tell which models exist beyond its reach. */
-static bool check_grant(struct call *call)
-{
-    const struct method *method = call->method;
-    const struct grant *grant = call->grant;
-    const msgpack_object *model = call->arguments.values[ARGUMENT_MODEL];
-    if (grant->right == RIGHT_NONE && method->right != RIGHT_NONE)
-        return FAIL(&call->error, ERROR_UNAUTHENTICATED,
-                    "this daemon needs a token; call auth first");
-    if (grant->right < method->right)
-        return FAIL(&call->error, ERROR_FORBIDDEN, "%s needs the right to %s; the token has %s",
-                    method->name.bytes, right_name(method->right), right_name(grant->right));
-    return !model || grant_covers(grant, value_text(model)) ||
-           FAIL(&call->error, ERROR_FORBIDDEN,
-                "the token is only for models whose names start with %s",
-                QUOTE(text_of(grant->prefix)));
-}
-
-static bool find_model(struct call *call)
-{
-    unsigned traits = call->method->traits;
-    if (!(call->method->arguments & TAKES(ARGUMENT_MODEL)))
-        return true;
-    struct text name = value_text(call->arguments.values[ARGUMENT_MODEL]);
-    call->entry = registry_find(&call->service->registry, name);
-    if (!call->entry && !(traits & METHOD_CREATES))
-        return FAIL(&call->error, ERROR_NO_SUCH_MODEL, "there is no model %s; create it first",
-                    QUOTE(name));
-    if (call->entry && !call->entry->model && !(traits & METHOD_MENDS))
-        return FAIL(&call->error, ERROR_DAMAGED_MODEL,
-                    "what is stored for model %s is damaged, and the daemon's log says how; "
-                    "restore it, import it or drop it",
-                    QUOTE(name));
-    return true;
-}
-
-/* A read that takes one step can go between the slices of another client's batch. */
-static bool must_queue(const struct call *call)
-{
-    return call->entry &&
-           ((call->method->traits & (METHOD_CHANGES | METHOD_WHOLE)) ||
-            call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID]);
-}
-
-static bool check_room(struct call *call)
-{
-    bool grows = call->method->traits & METHOD_GROWS ||
-                 (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_X]);
-    return (!call_needs_commit(call) || service_check(call->service, &call->error)) &&
-           (!grows || service_check_memory(call->service, 0, &call->error));
-}
-
 static enum progress start(struct call *call)
 {
-    if (!check_grant(call) || !find_model(call))
-        return CALL_FAILED;
-    if (must_queue(call) && !queue_enter(&call->entry->queue, &call->turn))
-        return CALL_WAITING;
-    if (!check_room(call))
-        return CALL_FAILED;
+    enum progress progress = clearance_seek(call);
+    if (progress != CALL_DONE)
+        return progress;
     call->time = clock_date_ms();
-    enum progress progress = call->method->handler(call);
+    progress = call->method->handler(call);
     call->started = true;
     return progress;
 }
@@ -131,17 +77,31 @@ static enum progress resume(struct call *call)
     return call->method->handler(call);
 }
 
+/* A request that fails leaves no empty model behind. */
+static void undo_birth(struct call *call)
+{
+    struct entry *entry = call->entry;
+    if (entry->ledger.next_serial > 0 || entry->model->state.seen > 0)
+        return;
+    committer_disregard(&call->service->committer, entry);
+    registry_remove(&call->service->registry, entry);
+}
+
 static void conclude(struct call *call, enum progress progress)
 {
-    if (call->entry)
-        queue_leave(&call->entry->queue, &call->turn);
+    struct fetched *fetched = &call->fetched;
+    queue_leave(&call->turn);
     if (progress == CALL_FAILED)
         buffer_free(&call->upload);
-    if (call->method->traits & METHOD_FETCHES) {
-        snapshots_free(&call->fetched.snapshots);
-        model_free(call->fetched.model);
-        buffer_free(&call->fetched.bytes);
-        call->fetched = (struct fetched){0};
+    if (progress == CALL_FAILED && fetched->newborn)
+        undo_birth(call);
+    if (call->method->traits & METHOD_FETCHES || fetched->model || fetched->stand_in ||
+        fetched->newborn) {
+        stored_free(&fetched->stored);
+        model_free(fetched->model);
+        buffer_free(&fetched->bytes);
+        entry_free(fetched->stand_in);
+        *fetched = (struct fetched){0};
     }
 }
 
@@ -158,7 +118,7 @@ enum progress call_run(struct call *call)
 static bool run_errand(struct errand *errand, struct database *database)
 {
     struct call *call = OWNER_OF(errand, struct call, errand);
-    return call->fetch(call, database, &errand->error);
+    return !call->fetch || call->fetch(call, database, &errand->error);
 }
 
 static void on_errand_done(struct errand *errand)
@@ -167,12 +127,23 @@ static void on_errand_done(struct errand *errand)
     call->turn.wake(&call->turn);
 }
 
-enum progress call_fetch(struct call *call, call_errand *fetch)
+static struct errand *errand_for(struct call *call, call_errand *fetch)
 {
     call->fetch = fetch;
     call->errand.run = run_errand;
     call->errand.done = on_errand_done;
-    committer_send(&call->service->committer, &call->errand);
+    return &call->errand;
+}
+
+enum progress call_fetch(struct call *call, call_errand *fetch)
+{
+    committer_send(&call->service->committer, errand_for(call, fetch));
+    return CALL_WAITING;
+}
+
+enum progress call_rebuild(struct call *call, call_errand *rebuild)
+{
+    clerk_submit(&call->service->loader.rebuilder, errand_for(call, rebuild));
     return CALL_WAITING;
 }
 

@@ -18,15 +18,18 @@ enum progress {
 
 struct call;
 
-/* It runs on the clerk's thread, and leaves what it finds in call->fetched. */
+/* It runs on another thread, and leaves what it finds in call->fetched. */
 typedef bool call_errand(struct call *call, struct database *database, struct error *error);
 
 /* All of it is freed when the call ends. */
 struct fetched {
-    struct snapshots snapshots;
-    int64_t next_serial;
+    struct stored stored;
     struct model *model;
     struct buffer bytes;
+    uint64_t count, total;  /* of a list */
+    struct entry *stand_in; /* for a model that its template has not yet made */
+    bool seed_due;          /* `model` is a copy of a template that names another to start from */
+    bool newborn;           /* this call has made its entry */
 };
 
 struct call {
@@ -45,6 +48,7 @@ struct call {
     struct entry *entry;
     int64_t time; /* when it started, in milliseconds since 1970 */
     bool started, replaying;
+    unsigned waits; /* for memory */
     struct batch batch;
     uint64_t effort; /* about how many nanoseconds the last run took */
     struct buffer result;

@@ -1,5 +1,6 @@
 /* The methods that teach: `learn`, and `label` for a row that was predicted earlier. */
 #include "daemon/api/methods.h"
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/late.h"
 #include "daemon/log.h"
 #include "proto/pack.h"
@@ -126,29 +127,52 @@ static void log_drift(const struct call *call, uint64_t events_before)
              event->after);
 }
 
+/* The challenger takes the rows that the champion has just learnt, whose `losses` are not NaN. The
+ * two cannot take turns by row, since the workspace holds one model's columns for a slice. */
+static void shadow_slice(struct call *call, uint32_t start, const double *losses)
+{
+    struct batch *batch = &call->batch;
+    struct sample sample = {.time = call->time};
+    uint32_t end = batch->next;
+    for (batch->next = start; batch->next < end; batch->next++, losses++) {
+        if (isnan(*losses))
+            continue;
+        batch_sample(batch, &call->arguments, &sample);
+        batch->starved |=
+            !challenge_learn(call->entry->model->challenge, call->arguments.values[ARGUMENT_ID],
+                             &sample, *losses, call->work);
+    }
+}
+
 /* `pending` is the row of a `label` call. */
 static bool learn_slice(struct call *call, struct pending_row *pending)
 {
     struct model *model = call->entry->model;
     struct workspace *work = call->work;
     struct batch *batch = &call->batch;
-    uint32_t end = batch_slice_end(batch);
+    uint32_t start = batch->next, end = batch_slice_end(batch);
+    double losses[CHALLENGED_SLICE_ROWS];
     struct sample sample = {
         .time = call->time,
         .details = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES) ? DETAIL_ALL : 0};
-    call->effort += (end - batch->next) * batch->row_effort;
+    call->effort += (end - start) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction before;
         uint64_t events = model->state.drift.total;
         batch_sample(batch, &call->arguments, &sample);
-        if (pending ? late_learn(model, pending, &sample, &before, work, &call->error)
-                    : model_learn(model, &sample, &before, work, &call->error))
+        bool learnt = pending ? late_learn(model, pending, &sample, &before, work, &call->error)
+                              : model_learn(model, &sample, &before, work, &call->error);
+        if (learnt)
             note_learnt(call, &sample, &before);
         else if (!pass_over(call))
-            return false;
+            break;
+        if (model->challenge)
+            losses[batch->next - start] = learnt ? challenge_loss(model, &sample, &before) : NAN;
         log_drift(call, events);
     }
-    return true;
+    if (model->challenge)
+        shadow_slice(call, start, losses);
+    return batch->next == end;
 }
 
 static void pack_list(struct call *call, const char *key, int list, uint32_t count)

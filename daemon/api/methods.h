@@ -2,15 +2,21 @@
 #pragma once
 
 #include "daemon/api/call.h"
+#include "proto/value.h"
 
 enum method_trait {
-    METHOD_CHANGES = 1,  /* it takes its turn, needs a working disk, and is answered once durable */
-    METHOD_CREATES = 2,  /* the model need not exist */
-    METHOD_MENDS = 4,    /* the model may be damaged */
-    METHOD_WHOLE = 8,    /* it only reads, but not between another's slices, so it takes its turn */
-    METHOD_GROWS = 16,   /* it is refused at the limit on memory */
-    METHOD_FETCHES = 32, /* it may use call_fetch, and is never sliced */
-    METHOD_JOURNALLED = 64,
+    METHOD_CHANGES = 1 << 0, /* it takes its turn, needs the disk, and is answered once durable */
+    METHOD_WHOLE = 1 << 1, /* it only reads, but not between another's slices: it takes its turn */
+    METHOD_GROWS = 1 << 2, /* it needs room under the limit on memory */
+    METHOD_FETCHES = 1 << 3, /* it may run errands, and is never sliced */
+    METHOD_JOURNALLED = 1 << 4,
+
+    /* What its model may be. */
+    METHOD_CREATES = 1 << 5,       /* not there yet */
+    METHOD_USES_TEMPLATE = 1 << 6, /* not there yet, if a template covers it */
+    METHOD_MENDS = 1 << 7,         /* damaged */
+    METHOD_DESTROYS = 1 << 8,      /* not loaded, for whatever reason */
+    METHOD_NO_TEMPLATE = 1 << 9,   /* anything but a template */
 };
 
 typedef enum progress method_handler(struct call *call);
@@ -29,6 +35,7 @@ method_handler method_status, method_weights, method_explain;
 method_handler method_create, method_drop, method_list, method_ping, method_auth;
 method_handler method_snapshot, method_snapshots, method_forget, method_restore;
 method_handler method_export, method_import, method_backup;
+method_handler method_challenge, method_promote, method_dismiss;
 
 /* Journals a call that has changed its model. */
 void call_record(struct call *call);
@@ -37,8 +44,13 @@ void call_record(struct call *call);
  * the call; if not, its handler runs again. */
 enum progress call_fetch(struct call *call, call_errand *fetch);
 
-/* Gives the call an entry under the name that it asked for. A model must be installed at once. */
-bool call_add_entry(struct call *call);
+/* The same, at once, on the rebuilder's thread, which has no database. */
+enum progress call_rebuild(struct call *call, call_errand *rebuild);
+
+static inline struct text call_model_name(const struct call *call)
+{
+    return value_text(call->arguments.values[ARGUMENT_MODEL]);
+}
 
 #define CALL_FAIL(call, ...) (error_set(&(call)->error, __VA_ARGS__), CALL_FAILED)
 #define CALL_FAIL_MEMORY(call) (error_set_memory(&(call)->error), CALL_FAILED)

@@ -1,4 +1,5 @@
 #include "daemon/api/methods.h"
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
@@ -55,13 +56,20 @@ static void note_prediction(struct call *call, const struct prediction *predicti
         pack_numbers(work->estimates, model->options.quantiles.count, &lists[QUANTILES]);
 }
 
+/* It leaves the workspace to the challenger, if there is one. */
 static bool keep_for_label(struct call *call, const struct sample *sample,
                            const struct prediction *prediction)
 {
-    bool kept = late_keep(call->entry->model, call->arguments.values[ARGUMENT_ID], sample,
-                          prediction, call->work, &call->error);
-    call->batch.starved = !kept && call->error.code == ERROR_OUT_OF_MEMORY;
-    if ((kept || call->batch.starved) && !call->replaying)
+    struct model *model = call->entry->model;
+    const msgpack_object *id = call->arguments.values[ARGUMENT_ID];
+    bool kept = late_keep(model, id, sample, prediction, call->work, &call->error);
+    call->batch.starved =
+        kept ? model->challenge &&
+                   !challenge_keep(model->challenge, id, sample->x, call->time, call->work)
+             : call->error.code == ERROR_OUT_OF_MEMORY;
+    if (call->replaying)
+        return call->batch.starved ? FAIL_MEMORY(&call->error) : kept;
+    if (kept || call->batch.starved)
         call_record(call);
     return kept;
 }
@@ -76,12 +84,13 @@ static bool predict_slice(struct call *call)
     for (; batch->next < end; batch->next++) {
         struct prediction prediction;
         batch_sample(batch, &call->arguments, &sample);
-        if (!model_predict(model, &sample, &prediction, call->work, &call->error) ||
-            (call->arguments.values[ARGUMENT_ID] && !keep_for_label(call, &sample, &prediction)))
+        if (!model_predict(model, &sample, &prediction, call->work, &call->error))
             return false;
         if (batch->next == 0)
             batch->unknown = encoder_pack_unknown(&model->encoder, &sample, &batch->lists[UNKNOWN]);
         note_prediction(call, &prediction);
+        if (call->arguments.values[ARGUMENT_ID] && !keep_for_label(call, &sample, &prediction))
+            return false;
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "daemon/api/replace.h"
 
+#include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/late.h"
 #include "daemon/models/versions.h"
@@ -7,8 +8,7 @@
 
 bool replace_fetch_versions(struct call *call, struct database *database, struct error *error)
 {
-    return snapshots_read(database, call->entry->name, &call->fetched.snapshots, error) &&
-           records_next_serial(database, call->entry->name, &call->fetched.next_serial, error);
+    return recovery_read_versions(database, call->entry->name, &call->fetched.stored, error);
 }
 
 /* Gives the name of the snapshot that keeps the old model, or NULL if memory ran out. */
@@ -20,29 +20,32 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
                                 : NULL;
     if (!change)
         return NULL;
-    versions_name_undo(&call->fetched.snapshots, change);
+    versions_name_undo(&call->fetched.stored.snapshots, change);
     if (keep_pending && !options_difference(&heir->options, &old->options))
         late_hand_over(old, heir);
     return change->snapshot.name;
 }
 
-bool replace_model(struct call *call, bool keep_pending)
+static bool install(struct call *call, bool keep_pending, const char **undo)
 {
-    struct model *heir = call->fetched.model;
-    const char *undo = NULL;
-    if (!call->entry && !call_add_entry(call))
-        return false;
     struct entry *entry = call->entry;
     if (!entry->model)
-        entry->ledger.next_serial = call->fetched.next_serial;
-    else if (!(undo = succeed(call, heir, keep_pending)))
+        entry->ledger.next_serial = call->fetched.stored.next_serial;
+    else if (!(*undo = succeed(call, call->fetched.model, keep_pending)))
         return FAIL_MEMORY(&call->error);
-    committer_install(&call->service->committer, entry, heir);
+    committer_install(&call->service->committer, entry, call->fetched.model);
     call->fetched.model = NULL;
+    return true;
+}
 
+bool replace_model(struct call *call, bool keep_pending)
+{
+    const char *undo = NULL;
+    if (call->entry ? !install(call, keep_pending, &undo) : !clearance_add(call))
+        return false;
     pack_map(&call->result, 2);
     pack_string(&call->result, "seen");
-    pack_count(&call->result, heir->state.seen);
+    pack_count(&call->result, call->entry->model->state.seen);
     pack_string(&call->result, "undo");
     if (undo)
         pack_string(&call->result, undo);

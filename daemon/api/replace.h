@@ -1,5 +1,5 @@
-/* What `restore` and `import` share: putting another model under a name, so that it can be undone
- * and no writer's numbers are rewound. */
+/* What `restore`, `import` and `promote` share: putting another model under a name, so that it can
+ * be undone and no writer's numbers are rewound. */
 #pragma once
 
 #include "daemon/api/call.h"

@@ -6,66 +6,64 @@
 
 #include <unistd.h>
 
-/* A model that cannot be rebuilt keeps its name and its records. Want of memory is no reason to
- * call one damaged, and fails the start. */
-static bool load(struct service *service, const char *name, struct error *error)
+static bool enrol(void *roster, const struct summary *summary)
 {
-    struct entry *entry = registry_add(&service->registry, text_of(name));
-    if (!entry)
-        return FAIL_MEMORY(error);
-    entry->model = recovery_load(&service->recovery, name, &entry->ledger, error);
-    if (!entry->model) {
-        log_line(LOG_ERROR, "model %s cannot be loaded: %s", QUOTE(text_of(name)), error->message);
-    } else if (entry->ledger.gap) {
-        log_line(LOG_WARNING,
-                 "model %s: a stored record was damaged; the model is whole, and is saved afresh",
-                 QUOTE(text_of(name)));
-        committer_note(&service->committer, entry);
-    }
-    return entry->model || error->code != ERROR_OUT_OF_MEMORY;
+    return roster_add(roster, text_of(summary->name));
 }
 
-static bool load_all(struct service *service, struct error *error)
+static bool read_roster(struct service *service, struct error *error)
 {
-    struct buffer names = {0};
-    bool good = records_names(service->recovery.database, &names, error);
-    for (size_t at = 0; good && at < names.size; at += strlen(names.bytes + at) + 1)
-        good = load(service, names.bytes + at, error);
-    buffer_free(&names);
-    return good;
+    struct roster *roster = &service->registry.roster;
+    roster_free(roster);
+    uv_random(NULL, NULL, &roster->seed, sizeof roster->seed, 0, NULL);
+    return catalogue_visit(service->database, &EVERY_MODEL, enrol, roster, error);
+}
+
+static bool open_folder(struct service *service, const char *folder, struct error *error)
+{
+    service->lock = folder_claim(folder, error);
+    service->database = service->lock >= 0 ? database_open(folder, error) : NULL;
+    return service->database &&
+           (read_roster(service, error) ||
+            (database_mend(service->database, error) && read_roster(service, error)));
+}
+
+static bool start_threads(struct service *service, uv_loop_t *loop, struct error *error)
+{
+    service->committer.registry = &service->registry;
+    service->committer.policy = service->policy;
+    service->loader.committer = &service->committer;
+    if (!clerk_start(&service->loader.rebuilder, loop, NULL, error))
+        return false;
+    if (committer_start(&service->committer, loop, service->database, error))
+        return true;
+    clerk_stop(&service->loader.rebuilder);
+    return false;
 }
 
 bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
                    const struct simd *simd, struct error *error)
 {
-    service->lock = folder_claim(folder, error);
-    struct database *database = service->lock >= 0 ? database_open(folder, error) : NULL;
-    if (!database) {
+    if (!open_folder(service, folder, error)) {
         error_prefix(error, "cannot use the state folder %s", folder);
         return false;
     }
-    service->recovery = (struct recovery){database, replay_journal, workspace_new(simd)};
+    service->loader.recovery = (struct recovery){replay_journal, workspace_new(simd)};
     service->work = workspace_new(simd);
-    if (!service->work || !service->recovery.work)
+    if (!service->work || !service->loader.recovery.work)
         return FAIL_MEMORY(error);
-    service->committer.registry = &service->registry;
-    service->committer.policy = service->policy;
-    if (!committer_start(&service->committer, loop, database, error))
+    if (!start_threads(service, loop, error))
         return false;
-    if (!load_all(service, error)) {
-        error_prefix(error, "cannot load the models in %s", folder);
-        service_stop(service);
-        return false;
-    }
     heap_cap_tables(service->policy->most_memory);
-    log_line(LOG_INFO, "version %s, vector target %s, %u model(s) in %s", LEARND_VERSION,
-             simd->name, HASH_COUNT(service->registry.entries), folder);
+    log_line(LOG_INFO, "version %s, vector target %s, %zu model(s) in %s", LEARND_VERSION,
+             simd->name, service->registry.roster.count, folder);
     return true;
 }
 
 void service_stop(struct service *service)
 {
     service->committer.loop_is_busy = false;
+    clerk_stop(&service->loader.rebuilder);
     committer_stop(&service->committer);
 }
 
@@ -79,7 +77,7 @@ bool service_check_memory(const struct service *service, size_t more, struct err
     size_t most = service->policy->most_memory;
     return heap_used() + more <= most || FAIL(error, ERROR_LIMIT_EXCEEDED,
                                               "the daemon is at its limit of %.4g MiB of memory; "
-                                              "drop a model, or raise max_memory",
+                                              "raise max_memory",
                                               (double)most / (1 << 20));
 }
 
@@ -87,8 +85,8 @@ void service_free(struct service *service)
 {
     registry_free(&service->registry);
     workspace_free(service->work);
-    workspace_free(service->recovery.work);
-    database_close(service->recovery.database);
+    workspace_free(service->loader.recovery.work);
+    database_close(service->database);
     if (service->lock >= 0)
         close(service->lock);
 }

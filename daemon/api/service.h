@@ -1,20 +1,20 @@
 /* All that calls work on: the models, and the state folder behind them. */
 #pragma once
 
-#include "daemon/models/committer.h"
-#include "daemon/models/recovery.h"
+#include "daemon/models/loader.h"
 
 struct service {
     const struct policy *policy; /* set before service_start; the rest starts as zero */
     struct registry registry;
     struct committer committer;
     struct workspace *work;
-    struct recovery recovery; /* the clerk's, once the loop runs */
+    struct loader loader;
+    struct database *database; /* the clerk's, once the loop runs */
     int lock;
 };
 
-/* Claims the folder and loads its models. Even after a failure, run the loop to its end and then
- * call service_free. */
+/* Claims the folder and reads which models it has. Even after a failure, run the loop to its end
+ * and then call service_free. */
 bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
                    const struct simd *simd, struct error *error);
 

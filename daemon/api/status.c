@@ -1,4 +1,5 @@
 #include "daemon/api/methods.h"
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
 #include "daemon/learn/measure.h"
@@ -74,13 +75,49 @@ static void pack_drift(const struct drift *drift, struct buffer *out)
     }
 }
 
+static void pack_bout(const struct model *model, const char *key, struct bout bout,
+                      struct buffer *out)
+{
+    pack_string(out, key);
+    pack_map(out, 3);
+    pack_string(out, "samples");
+    pack_count(out, (uint64_t)bout.count);
+    pack_string(out, "model");
+    pack_number_or_nil(out, model_mean_error(model, bout.champion, bout.count));
+    pack_string(out, "challenger");
+    pack_number_or_nil(out, model_mean_error(model, bout.challenger, bout.count));
+}
+
+static void pack_challenge(const struct model *model, struct buffer *out)
+{
+    static const char *const verdicts[] = {"open", "better", "worse"};
+    const struct challenge *challenge = model->challenge;
+    pack_string(out, "challenger");
+    pack_map(out, 5);
+    pack_string(out, "options");
+    options_pack(&challenge->challenger->options, out);
+    pack_bout(model, "score", challenge_overall(challenge), out);
+    pack_bout(model, "recent", challenge_recent(challenge), out);
+    pack_string(out, "refused");
+    pack_count(out, challenge->state.refused);
+    pack_string(out, "verdict");
+    pack_string(out, verdicts[challenge_verdict(challenge)]);
+}
+
 enum progress method_status(struct call *call)
 {
     const struct model *model = call->entry->model;
     struct buffer *out = &call->result;
     bool classify = model->options.task == TASK_CLASSIFY;
     const msgpack_object *source = call->arguments.values[ARGUMENT_SOURCE];
-    pack_map(out, 11 + (size_t)classify + (size_t)(source != NULL));
+    pack_map(out, 11 + (size_t)classify + (size_t)(source != NULL) +
+                      (size_t)(model->challenge != NULL) + (size_t)(model->origin.size > 0));
+    if (model->challenge)
+        pack_challenge(model, out);
+    if (model->origin.size > 0) {
+        pack_string(out, "start_from");
+        pack_text(out, buffer_text(&model->origin));
+    }
     if (source) {
         pack_string(out, "next_seq");
         pack_count(out, sources_next_seq(&model->sources, value_text(source)));

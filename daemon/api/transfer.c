@@ -62,8 +62,7 @@ enum progress method_import(struct call *call)
 
 static uint64_t offset_asked(const struct call *call)
 {
-    const msgpack_object *offset = call->arguments.values[ARGUMENT_OFFSET];
-    return offset ? offset->via.u64 : 0;
+    return arguments_count(&call->arguments, ARGUMENT_OFFSET, 0);
 }
 
 static void end_backup(struct call *call)

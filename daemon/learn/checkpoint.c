@@ -1,5 +1,6 @@
 #include "daemon/learn/checkpoint.h"
 
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/late.h"
 #include "proto/frame.h"
 
@@ -8,6 +9,9 @@ bool checkpoint_save(struct model *model, struct buffer *out)
     struct archive archive = {.out = out};
     options_pack(&model->options, out);
     model_archive(model, &archive);
+    if (model->challenge)
+        return ARCHIVE(&archive, model->challenge->state) &&
+               checkpoint_save(model->challenge->challenger, out);
     return archive.state == ARCHIVE_SOUND;
 }
 
@@ -28,22 +32,54 @@ static bool load_options(struct text *bytes, struct options *options, struct err
     return loaded;
 }
 
-struct model *checkpoint_load(struct text bytes, struct error *error)
+static bool check_archive(const struct archive *archive, struct error *error)
+{
+    if (archive->state == ARCHIVE_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    return archive->state == ARCHIVE_SOUND ||
+           FAIL(error, ERROR_DAMAGED_MODEL, "the checkpoint is malformed");
+}
+
+/* Even after a failure, the model is the caller's to free. */
+static bool load_model(struct archive *archive, struct model **model, struct error *error)
 {
     struct options options;
-    if (!load_options(&bytes, &options, error))
-        return NULL;
+    if (!load_options(&archive->in, &options, error))
+        return false;
+    *model = model_new(&options);
+    if (archive_allocated(archive, *model))
+        model_archive(*model, archive);
+    return check_archive(archive, error);
+}
+
+static bool load_challenge(struct archive *archive, struct model *model, struct error *error)
+{
+    struct challenge *challenge = model->challenge = heap_zeroed(sizeof *challenge);
+    if (!archive_allocated(archive, challenge) || !ARCHIVE(archive, challenge->state))
+        return check_archive(archive, error);
+    if (!load_model(archive, &challenge->challenger, error))
+        return false;
+    archive_expect(archive, archive->in.size == 0 && challenge_is_sound(model));
+    return check_archive(archive, error);
+}
+
+struct model *checkpoint_load(struct text bytes, struct error *error)
+{
     struct archive archive = {.in = bytes};
-    struct model *model = model_new(&options);
-    if (archive_allocated(&archive, model))
-        model_archive(model, &archive);
-    if (archive_expect(&archive, archive.in.size == 0) &&
-        archive_expect(&archive, late_rows_are_sound(model)))
+    struct model *model = NULL;
+    if (load_model(&archive, &model, error) &&
+        (archive.in.size == 0 || load_challenge(&archive, model, error)))
         return model;
     model_free(model);
-    if (archive.state == ARCHIVE_NO_MEMORY)
-        error_set_memory(error);
-    else
-        error_set(error, ERROR_DAMAGED_MODEL, "the checkpoint is malformed");
     return NULL;
+}
+
+struct model *checkpoint_copy(struct model *model, struct error *error)
+{
+    struct buffer bytes = {0};
+    struct model *copy = NULL;
+    if (checkpoint_save(model, &bytes) || FAIL_MEMORY(error))
+        copy = checkpoint_load(buffer_text(&bytes), error);
+    buffer_free(&bytes);
+    return copy;
 }

@@ -1,4 +1,5 @@
-/* A model as bytes: its options as a MessagePack map, then what model_archive writes. */
+/* A model as bytes: its options as a MessagePack map, then what model_archive writes. If it has a
+ * challenger, the state of the challenge and the challenger follow. */
 #pragma once
 
 #include "daemon/learn/model.h"
@@ -7,3 +8,5 @@
 bool checkpoint_save(struct model *model, struct buffer *out);
 
 struct model *checkpoint_load(struct text bytes, struct error *error);
+
+struct model *checkpoint_copy(struct model *model, struct error *error);

@@ -1,5 +1,6 @@
 #include "daemon/learn/model.h"
 
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
 
 uint32_t model_outputs(const struct model *model, uint32_t classes)
@@ -98,6 +99,8 @@ void model_free(struct model *model)
     scaler_free(&model->label);
     reservoir_free(&model->reservoir);
     sources_free(&model->sources);
+    buffer_free(&model->origin);
+    challenge_end(model);
     pending_free(&model->pending);
     grid_free(&model->history);
     score_free(&model->score);
@@ -178,6 +181,16 @@ static void check_class_numbers(struct model *model, struct archive *archive)
                       classes);
 }
 
+static void archive_origin(struct buffer *origin, struct archive *archive)
+{
+    struct text name = buffer_text(origin);
+    if (!archive_text(archive, &name) || !archive_loading(archive) ||
+        !archive_expect(archive, name.size <= LIMIT_MODEL_NAME_BYTES && text_is_printable(name)))
+        return;
+    buffer_append(origin, name.bytes, name.size);
+    archive_allocated(archive, !origin->failed);
+}
+
 void model_archive(struct model *model, struct archive *archive)
 {
     const struct options *options = &model->options;
@@ -200,6 +213,7 @@ void model_archive(struct model *model, struct archive *archive)
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
     sources_archive(&model->sources, archive);
+    archive_origin(&model->origin, archive);
     if (archive_loading(archive) && options->task == TASK_CLASSIFY)
         check_class_numbers(model, archive);
 }

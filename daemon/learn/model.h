@@ -25,6 +25,9 @@ struct model {
     struct sources sources;
     struct grid history; /* one row: the latest labels, newest first, NaN until there are any */
 
+    struct buffer origin; /* the name of the model that it started from, if any */
+    struct challenge *challenge;
+
     struct score score;
     struct interval interval;
     struct novelty novelty;
@@ -57,7 +60,8 @@ uint64_t model_effort(const struct model *model, uint64_t row_length);
 double model_weight(const struct model *model, uint32_t output, uint32_t slot);
 double model_bias(const struct model *model, uint32_t output);
 
-/* Everything but the options. To load, give it a new model with the same options. */
+/* Everything but the options and the challenge. To load, give it a new model with the same options.
+ */
 void model_archive(struct model *model, struct archive *archive);
 
 /* predict.c */

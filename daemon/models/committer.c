@@ -9,6 +9,7 @@
 enum {
     COMMIT_INTERVAL_MS = 1000, /* how long changes that no one waits for may gather */
     RETRY_MS = 200,
+    STOP_ROUND_BYTES = 16 << 20,
     BUSY_PAUSE_NS = 2000000, /* between commits, while the loop has other work */
 };
 
@@ -23,11 +24,17 @@ static void close_down(struct committer *committer)
     uv_close((uv_handle_t *)&committer->retry, NULL);
 }
 
-static void unlist(struct committer *committer, struct entry *entry)
+void committer_disregard(struct committer *committer, struct entry *entry)
 {
     if (entry->prev)
         DL_DELETE(committer->changed, entry);
     entry->prev = entry->next = NULL;
+}
+
+static void append(struct committer *committer, struct entry *entry, struct change *change)
+{
+    DL_APPEND(committer->open, change);
+    entry->commit = committer->started + 1;
 }
 
 static bool seal(struct committer *committer, struct entry *entry, bool force_checkpoint)
@@ -38,8 +45,8 @@ static bool seal(struct committer *committer, struct entry *entry, bool force_ch
     if (!change)
         return false;
     versions_keep_if_due(&entry->ledger, before, committer->policy->snapshot_interval_ms, change);
-    DL_APPEND(committer->open, change);
-    unlist(committer, entry);
+    append(committer, entry, change);
+    committer_disregard(committer, entry);
     return true;
 }
 
@@ -89,9 +96,11 @@ static void commit(struct committer *committer)
         committer->open = NULL;
         committer->started++;
         committer->due = false;
+        committer->heap_at_commit = heap_used();
         uv_timer_stop(&committer->gather);
     }
     committer->busy = true;
+    committer->began = uv_hrtime();
     clerk_submit(&committer->clerk, &committer->commit);
     send_followers(committer);
 }
@@ -107,10 +116,25 @@ static bool write_changes(struct errand *errand, struct database *database)
     return !changes || changes_commit(database, changes, &errand->error);
 }
 
+/* Checkpoints of all the models at once would take as much memory again. */
+static void save_some(struct committer *committer)
+{
+    for (size_t bytes = 0; committer->unsaved && bytes < STOP_ROUND_BYTES;
+         committer->unsaved = committer->unsaved->newer) {
+        struct entry *entry = committer->unsaved;
+        if (entry->ledger.journal_size > 0) {
+            committer_note(committer, entry);
+            bytes += entry->ledger.checkpoint_size;
+        }
+    }
+    committer_await(committer);
+}
+
 static void on_written(struct errand *errand)
 {
     struct committer *committer = OWNER_OF(errand, struct committer, commit);
     committer->busy = false;
+    committer->ended = uv_hrtime();
     if (!errand->succeeded) {
         note_failure(committer, &errand->error);
         return;
@@ -120,23 +144,30 @@ static void on_written(struct errand *errand)
     committer->failing = false;
     changes_free(committer->syncing);
     committer->syncing = NULL;
+    committer->durable = committer->started;
     if (committer->on_durable)
         committer->on_durable(committer->listener, committer->started);
+    if (committer->unsaved && !committer->due)
+        save_some(committer);
     if (committer->stopping && !committer->due)
         close_down(committer);
+}
+
+/* A fast disk would otherwise spend a whole core on a torrent's many small commits, and a slow one
+ * would leave no time to read models. */
+static bool should_pause(const struct committer *committer)
+{
+    uint64_t now = uv_hrtime(), took = committer->ended - committer->began;
+    if (committer->reads_under_way && !committer->followers)
+        return now - committer->ended < BUSY_PAUSE_NS + took;
+    return committer->loop_is_busy && now - committer->began < BUSY_PAUSE_NS;
 }
 
 static void on_before_sleep(uv_prepare_t *prepare)
 {
     struct committer *committer = prepare->data;
-    if (!committer->due || committer->busy || committer->failing)
-        return;
-    /* A fast disk would otherwise spend a whole core on a torrent's many small commits. */
-    uint64_t now = uv_hrtime();
-    if (committer->loop_is_busy && now - committer->last_commit < BUSY_PAUSE_NS)
-        return;
-    committer->last_commit = now;
-    commit(committer);
+    if (committer->due && !committer->busy && !committer->failing && !should_pause(committer))
+        commit(committer);
 }
 
 static void on_gathered(uv_timer_t *timer)
@@ -160,11 +191,9 @@ bool committer_start(struct committer *committer, uv_loop_t *loop, struct databa
 
 void committer_stop(struct committer *committer)
 {
-    for (struct entry *entry = committer->registry->entries; entry; entry = registry_next(entry))
-        if (entry->model && entry->ledger.journal_size > 0)
-            committer_note(committer, entry);
     committer->stopping = true;
-    committer_await(committer);
+    committer->unsaved = committer->registry->oldest;
+    save_some(committer);
 }
 
 bool committer_check(const struct committer *committer, struct error *error)
@@ -186,6 +215,9 @@ void committer_note(struct committer *committer, struct entry *entry)
         return;
     DL_APPEND(committer->changed, entry);
     gather(committer);
+    /* All that gathers is copied for its commit, and cannot be evicted before. */
+    if (heap_used() > committer->heap_at_commit + committer->policy->most_memory / 16)
+        committer_await(committer);
 }
 
 void committer_install(struct committer *committer, struct entry *entry, struct model *model)
@@ -201,7 +233,7 @@ static struct change *enlist(struct committer *committer, struct entry *entry,
                              struct change *change)
 {
     change->kept_from = change->keep_from = entry->ledger.first_serial;
-    DL_APPEND(committer->open, change);
+    append(committer, entry, change);
     gather(committer);
     return change;
 }
@@ -240,6 +272,6 @@ bool committer_erase(struct committer *committer, struct entry *entry)
     if (!change)
         return false;
     change->erases = true;
-    unlist(committer, entry);
+    committer_disregard(committer, entry);
     return true;
 }

@@ -18,12 +18,15 @@ struct committer {
 
     struct entry *changed;
     struct change *open, *syncing;
-    struct errand commit;     /* of `syncing` */
-    struct errand *followers; /* they go right behind the next commit */
-    uint64_t started;         /* how many commits */
+    struct errand commit;      /* of `syncing` */
+    struct errand *followers;  /* they go right behind the next commit */
+    uint64_t started, durable; /* how many commits */
     bool due, busy, failing, stopping;
-    bool loop_is_busy;    /* it will come round again at once; its owner keeps this up to date */
-    uint64_t last_commit; /* when it started, in nanoseconds */
+    bool loop_is_busy;     /* it will come round again at once; its owner keeps this up to date */
+    bool reads_under_way;  /* likewise, and they want the clerk too */
+    uint64_t began, ended; /* of the latest commit, in nanoseconds */
+    size_t heap_at_commit;
+    struct entry *unsaved; /* while stopping: the next to be given a checkpoint */
     struct error failure;
 
     uv_prepare_t before_sleep;
@@ -50,6 +53,9 @@ struct change *committer_amend(struct committer *committer, struct entry *entry)
 
 /* The same, with a snapshot of the model as it is now, which the caller names. */
 struct change *committer_snapshot(struct committer *committer, struct entry *entry);
+
+/* For a new entry that is removed before any of it was handed over. */
+void committer_disregard(struct committer *committer, struct entry *entry);
 
 /* Runs an errand once the changes so far are stored, or have failed to be. */
 void committer_send(struct committer *committer, struct errand *errand);

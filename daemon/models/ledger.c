@@ -11,6 +11,7 @@ enum {
     /* Below this, writing a checkpoint costs more in pages than it saves. */
     SMALL_JOURNAL = 16 << 10,
     LONGEST_REPLAY_MS = 300,
+    BYTES_WRITTEN_PER_MS = 256 << 10,
 };
 
 void ledger_abandon_journal(struct ledger *ledger)
@@ -44,7 +45,7 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
 static bool checkpoint_due(const struct ledger *ledger)
 {
     return ledger->journal_size > SMALL_JOURNAL + 2 * ledger->checkpoint_size ||
-           ledger->replay_ms > LONGEST_REPLAY_MS;
+           ledger->replay_ms > LONGEST_REPLAY_MS || ledger->slow_to_load;
 }
 
 static bool take_checkpoint(struct ledger *ledger, struct model *model, struct buffer *out)
@@ -57,6 +58,7 @@ static bool take_checkpoint(struct ledger *ledger, struct model *model, struct b
     ledger->checkpoint_size = out->size;
     ledger->journal_size = 0;
     ledger->replay_ms = 0;
+    ledger->slow_to_load = false;
     return true;
 }
 
@@ -95,6 +97,7 @@ struct change *ledger_seal(struct ledger *ledger, const char *name, struct model
         changes_free(change);
         return NULL;
     }
+    change->erases = ledger->next_serial == 0;
     change->kept_from = ledger->first_serial;
     if (ledger->bridge.size > 0) {
         ledger->next_serial++; /* no journal leads here from what a snapshot may keep */
@@ -108,16 +111,33 @@ struct change *ledger_seal(struct ledger *ledger, const char *name, struct model
         ledger->checkpoint_serial = add_record(ledger, change, RECORD_CHECKPOINT, 1, &checkpoint);
     }
     change->keep_from = ledger->first_serial;
-    if (change->count > 0)
-        ledger_take_stock(ledger, model);
+    if (change->count > 0) {
+        ledger_take_stock(ledger, model, clock_date_ms());
+        change->summary.task = task_name(model->options.task);
+        change->summary.rule = rule_name(model->options.rule);
+        change->summary.standing = ledger->standing;
+    }
     return change;
 }
 
-void ledger_take_stock(struct ledger *ledger, const struct model *model)
+void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t time)
 {
     struct tally recent = score_recent(&model->score);
-    ledger->standing = (struct standing){clock_date_ms(), ledger->seen,
-                                         model_measure(model, &recent, CONTESTANT_MODEL, 0)};
+    ledger->standing = (struct standing){
+        .time = time,
+        .seen = ledger->seen,
+        .drifts = model->state.drift.total,
+        .recent = model_measure(model, &recent, CONTESTANT_MODEL, 0),
+        .baseline = fmin(model_measure(model, &recent, CONTESTANT_USUAL, 0),
+                         model_measure(model, &recent, CONTESTANT_LAST, 0)),
+    };
+}
+
+/* A model that comes and goes pays for its journal each time, and for a checkpoint once. */
+void ledger_note_replay(struct ledger *ledger, int64_t ms)
+{
+    ledger->replay_ms = ms;
+    ledger->slow_to_load = ms > 2 + (int64_t)(ledger->checkpoint_size / BYTES_WRITTEN_PER_MS);
 }
 
 struct snapshot ledger_place(const struct ledger *ledger)

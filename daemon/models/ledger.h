@@ -23,6 +23,7 @@ struct ledger {
     /* Since the latest checkpoint. */
     size_t journal_size;
     int64_t replay_ms;
+    bool slow_to_load;
 
     /* Of the latest automatic snapshot. */
     int64_t snapshot_number, snapshot_time;
@@ -44,7 +45,10 @@ struct change *ledger_seal(struct ledger *ledger, const char *name, struct model
                            bool force_checkpoint);
 
 /* Notes that what is on disk leads to the model, as far as `seen`. */
-void ledger_take_stock(struct ledger *ledger, const struct model *model);
+void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t time);
+
+/* Notes how long its journal took to load. */
+void ledger_note_replay(struct ledger *ledger, int64_t ms);
 
 /* The place that the commits so far lead to, without a name. */
 struct snapshot ledger_place(const struct ledger *ledger);

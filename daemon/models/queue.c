@@ -5,18 +5,22 @@
 
 bool queue_enter(struct queue *queue, struct turn *turn)
 {
-    if (!turn->prev)
+    if (turn->queue != queue) {
+        queue_leave(turn);
         DL_APPEND(queue->turns, turn);
+        turn->queue = queue;
+    }
     return queue->turns == turn;
 }
 
-void queue_leave(struct queue *queue, struct turn *turn)
+void queue_leave(struct turn *turn)
 {
-    if (!turn->prev)
+    struct queue *queue = turn->queue;
+    if (!queue)
         return;
     bool had_it = queue->turns == turn;
     DL_DELETE(queue->turns, turn);
-    turn->prev = turn->next = NULL;
+    turn->queue = NULL;
     if (had_it && queue->turns)
         queue->turns->wake(queue->turns);
 }
@@ -24,5 +28,5 @@ void queue_leave(struct queue *queue, struct turn *turn)
 void queue_disband(struct queue *queue)
 {
     while (queue->turns)
-        queue_leave(queue, queue->turns);
+        queue_leave(queue->turns);
 }

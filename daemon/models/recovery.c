@@ -45,48 +45,53 @@ static struct model *rebuild(const struct recovery *recovery, const struct histo
             return NULL;
         }
     }
-    ledger->replay_ms = clock_ms() - start;
+    ledger_note_replay(ledger, clock_ms() - start);
     ledger->first_serial = history->records[history->count - 1].serial;
     for (size_t i = 0; i < history->count; i++)
         ledger->gap |= !history->records[i].intact;
     return model;
 }
 
-static struct model *load_up_to(const struct recovery *recovery, const char *name, int64_t last,
-                                struct ledger *ledger, struct error *error)
+struct model *recovery_rebuild(const struct recovery *recovery, const struct stored *stored,
+                               struct ledger *ledger, struct error *error)
 {
-    struct history history;
-    struct model *model = records_read(recovery->database, name, last, &history, error)
-                              ? rebuild(recovery, &history, ledger, error)
-                              : NULL;
-    history_free(&history);
-    return model;
-}
-
-struct model *recovery_load(const struct recovery *recovery, const char *name,
-                            struct ledger *ledger, struct error *error)
-{
-    struct snapshots stored = {0};
-    struct model *model = NULL;
-    if (records_next_serial(recovery->database, name, &ledger->next_serial, error) &&
-        snapshots_read(recovery->database, name, &stored, error))
-        model = load_up_to(recovery, name, ledger->next_serial - 1, ledger, error);
-    versions_resume(ledger, &stored);
-    snapshots_free(&stored);
-    if (model) {
-        ledger->seen = model->state.seen;
-        ledger_take_stock(ledger, model);
+    struct model *model = rebuild(recovery, &stored->history, ledger, error);
+    if (!model) {
+        error->code = error->code == ERROR_OUT_OF_MEMORY ? error->code : ERROR_DAMAGED_MODEL;
+        return NULL;
     }
+    ledger->next_serial = stored->next_serial;
+    ledger->seen = model->state.seen;
+    ledger_take_stock(ledger, model, stored->time);
+    versions_resume(ledger, &stored->snapshots);
     return model;
 }
 
-struct model *recovery_load_snapshot(const struct recovery *recovery, const char *name,
-                                     const struct snapshot *snapshot, struct error *error)
+bool recovery_read_versions(struct database *database, const char *name, struct stored *stored,
+                            struct error *error)
 {
-    struct model *model = load_up_to(recovery, name, snapshot->last, &(struct ledger){0}, error);
-    if (!model || model->state.seen == snapshot->standing.seen)
-        return model;
-    model_free(model);
-    error_set(error, ERROR_DAMAGED_MODEL, "its records lead to another count of samples");
-    return NULL;
+    return snapshots_read(database, name, &stored->snapshots, error) &&
+           records_next_serial(database, name, &stored->next_serial, error) &&
+           catalogue_time(database, name, &stored->time, error);
+}
+
+bool recovery_read(struct database *database, const char *name, struct stored *stored,
+                   struct error *error)
+{
+    return recovery_read_versions(database, name, stored, error) &&
+           records_read(database, name, stored->next_serial - 1, &stored->history, error);
+}
+
+size_t stored_size(const struct stored *stored)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < stored->history.count; i++)
+        size += stored->history.records[i].data.size;
+    return size;
+}
+
+void stored_free(struct stored *stored)
+{
+    snapshots_free(&stored->snapshots);
+    history_free(&stored->history);
 }

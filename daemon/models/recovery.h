@@ -9,15 +9,30 @@ typedef bool replay_function(struct model *model, struct workspace *work, struct
 
 /* For one thread at a time. */
 struct recovery {
-    struct database *database;
     replay_function *replay;
     struct workspace *work;
 };
 
-/* The model as it last stood, and its ledger. If a record was damaged and could be done without,
- * the ledger has a gap, so that the model is saved afresh. */
-struct model *recovery_load(const struct recovery *recovery, const char *name,
-                            struct ledger *ledger, struct error *error);
+/* What the database has for a model. */
+struct stored {
+    struct snapshots snapshots;
+    int64_t next_serial, time;
+    struct history history;
+};
 
-struct model *recovery_load_snapshot(const struct recovery *recovery, const char *name,
-                                     const struct snapshot *snapshot, struct error *error);
+/* Reads all but the history. */
+bool recovery_read_versions(struct database *database, const char *name, struct stored *stored,
+                            struct error *error);
+
+/* Reads all that leads to the model as it last stood. */
+bool recovery_read(struct database *database, const char *name, struct stored *stored,
+                   struct error *error);
+
+/* If a record was damaged and could be done without, the ledger has a gap, so that the model is
+ * saved afresh. */
+struct model *recovery_rebuild(const struct recovery *recovery, const struct stored *stored,
+                               struct ledger *ledger, struct error *error);
+
+/* Of its records, which is about what the model takes in memory. */
+size_t stored_size(const struct stored *stored);
+void stored_free(struct stored *stored);

@@ -1,23 +1,22 @@
 #include "daemon/models/registry.h"
 
-bool registry_check_text(struct text name, const char *owner, size_t most, struct error *error)
+#include <utlist.h>
+
+struct entry *entry_new(struct text name)
 {
-    if (name.size == 0 || name.size > most)
-        return FAIL(error, name.size ? ERROR_LIMIT_EXCEEDED : ERROR_BAD_REQUEST,
-                    "%s's name is 1 to %zu bytes long", owner, most);
-    return text_is_printable(name) ||
-           FAIL(error, ERROR_BAD_REQUEST, "the name %s must be UTF-8 without control characters",
-                QUOTE(name));
+    struct entry *entry = heap_zeroed(sizeof *entry + name.size + 1);
+    if (entry)
+        memcpy(entry->name, name.bytes, name.size);
+    return entry;
 }
 
-bool registry_check_name(struct text name, struct error *error)
+void entry_free(struct entry *entry)
 {
-    if (!registry_check_text(name, "a model", LIMIT_MODEL_NAME_BYTES, error))
-        return false;
-    if (name.bytes[name.size - 1] == '*')
-        return FAIL(error, ERROR_BAD_REQUEST, "the name %s ends in *, which is reserved",
-                    QUOTE(name));
-    return true;
+    if (!entry)
+        return;
+    ledger_free(&entry->ledger);
+    model_free(entry->model);
+    heap_free(entry);
 }
 
 struct entry *registry_find(const struct registry *registry, struct text name)
@@ -27,44 +26,67 @@ struct entry *registry_find(const struct registry *registry, struct text name)
     return entry;
 }
 
-struct entry *registry_add(struct registry *registry, struct text name)
+void registry_touch(struct registry *registry, struct entry *entry)
 {
-    struct entry *entry = heap_zeroed(sizeof *entry + name.size + 1);
-    if (entry) {
-        memcpy(entry->name, name.bytes, name.size);
-        HASH_ADD_KEYPTR(hh, registry->entries, entry->name, (unsigned)name.size, entry);
-        if (entry->hh.tbl)
-            return entry;
-    }
-    heap_free(entry);
-    return NULL;
+    if (!entry->newer)
+        return;
+    DL_DELETE2(registry->oldest, entry, older, newer);
+    DL_APPEND2(registry->oldest, entry, older, newer);
 }
 
-static void free_entry(struct entry *entry)
+struct text registry_template_for(const struct registry *registry, struct text name,
+                                  char room[LIMIT_MODEL_NAME_BYTES + 1])
 {
-    ledger_free(&entry->ledger);
-    model_free(entry->model);
-    heap_free(entry);
+    struct text template = {room, name.size <= LIMIT_MODEL_NAME_BYTES ? name.size + 1 : 0};
+    memcpy(room, name.bytes, template.size - (template.size > 0));
+    for (; template.size > 0; template.size--) {
+        room[template.size - 1] = '*';
+        if (roster_has(&registry->roster, template))
+            break;
+    }
+    return template;
+}
+
+struct entry *registry_recall(struct registry *registry, struct text name)
+{
+    struct entry *entry = entry_new(name);
+    if (!entry)
+        return NULL;
+    HASH_ADD_KEYPTR(hh, registry->entries, entry->name, (unsigned)name.size, entry);
+    if (!entry->hh.tbl) {
+        entry_free(entry);
+        return NULL;
+    }
+    DL_APPEND2(registry->oldest, entry, older, newer);
+    return entry;
+}
+
+struct entry *registry_add(struct registry *registry, struct text name)
+{
+    if (!roster_add(&registry->roster, name))
+        return NULL;
+    struct entry *entry = registry_recall(registry, name);
+    if (!entry)
+        roster_remove(&registry->roster, name);
+    return entry;
+}
+
+void registry_evict(struct registry *registry, struct entry *entry)
+{
+    HASH_DEL(registry->entries, entry);
+    DL_DELETE2(registry->oldest, entry, older, newer);
+    queue_disband(&entry->queue);
+    entry_free(entry);
 }
 
 void registry_remove(struct registry *registry, struct entry *entry)
 {
-    HASH_DEL(registry->entries, entry);
-    queue_disband(&entry->queue);
-    free_entry(entry);
-}
-
-static int by_name(const struct entry *a, const struct entry *b)
-{
-    return strcmp(a->name, b->name);
-}
-
-void registry_sort(struct registry *registry)
-{
-    HASH_SORT(registry->entries, by_name);
+    roster_remove(&registry->roster, text_of(entry->name));
+    registry_evict(registry, entry);
 }
 
 void registry_free(struct registry *registry)
 {
-    TABLE_FREE(registry->entries, free_entry);
+    TABLE_FREE(registry->entries, entry_free);
+    roster_free(&registry->roster);
 }

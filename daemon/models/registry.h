@@ -1,37 +1,48 @@
-/* The models, by name. */
+/* The models, by name. All are on the roster; those in memory, or on their way, have an entry. */
 #pragma once
 
 #include "daemon/learn/table.h"
 #include "daemon/models/ledger.h"
 #include "daemon/models/queue.h"
+#include "daemon/models/roster.h"
 
 struct entry {
-    struct model *model; /* NULL if what is stored cannot be read */
+    struct model *model; /* NULL until it is loaded, or if that failed */
+    bool loading;
+    enum error_code failure; /* of the load */
     struct queue queue;
     struct ledger ledger;
-    struct entry *prev, *next; /* in the committer's list of those with changes */
+    uint64_t commit;             /* the latest that has a change of it */
+    struct entry *prev, *next;   /* in the committer's list of those with changes */
+    struct entry *older, *newer; /* by latest use */
     UT_hash_handle hh;
     char name[];
 };
 
 struct registry {
-    struct entry *entries;
+    struct roster roster;
+    struct entry *entries, *oldest;
 };
 
-/* What any name must be. `owner` is such as "a model". */
-bool registry_check_text(struct text name, const char *owner, size_t most, struct error *error);
+/* One that is in no registry. NULL if memory ran out. */
+struct entry *entry_new(struct text name);
+void entry_free(struct entry *entry);
 
-bool registry_check_name(struct text name, struct error *error);
 struct entry *registry_find(const struct registry *registry, struct text name);
 
-/* It has no model yet. NULL if memory ran out. */
+/* Notes that it is in use. */
+void registry_touch(struct registry *registry, struct entry *entry);
+
+/* The longest template that `name` falls under, written into `room`. Empty if there is none. */
+struct text registry_template_for(const struct registry *registry, struct text name,
+                                  char room[LIMIT_MODEL_NAME_BYTES + 1]);
+
+/* An entry without a model: for a name on the roster, and for a new one. NULL if memory ran out. */
+struct entry *registry_recall(struct registry *registry, struct text name);
 struct entry *registry_add(struct registry *registry, struct text name);
 
+/* Both free the entry. The first leaves its name on the roster. */
+void registry_evict(struct registry *registry, struct entry *entry);
 void registry_remove(struct registry *registry, struct entry *entry);
-void registry_sort(struct registry *registry);
-void registry_free(struct registry *registry);
 
-static inline struct entry *registry_next(const struct entry *entry)
-{
-    return entry->hh.next;
-}
+void registry_free(struct registry *registry);

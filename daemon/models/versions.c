@@ -1,6 +1,6 @@
 #include "daemon/models/versions.h"
 
-#include "daemon/models/registry.h"
+#include "daemon/models/names.h"
 #include "proto/clock.h"
 
 #include <stdio.h>
@@ -74,7 +74,7 @@ void versions_name_undo(const struct snapshots *stored, struct change *change)
 
 bool versions_check_new(const struct snapshots *stored, struct text name, struct error *error)
 {
-    if (!registry_check_text(name, "a snapshot", LIMIT_SNAPSHOT_NAME_BYTES, error))
+    if (!name_check(name, "a snapshot", LIMIT_SNAPSHOT_NAME_BYTES, error))
         return false;
     if (snapshots_find(stored, name))
         return FAIL(error, ERROR_SNAPSHOT_EXISTS,

@@ -71,12 +71,16 @@ static const msgpack_object *open_envelope(struct rpc *rpc, const msgpack_object
 }
 
 /* Asked at each read, since nothing is set aside for what a message has only announced. */
-static bool check_room(const struct rpc *rpc, struct text input, size_t most, struct error *error)
+static bool check_room(const struct rpc *rpc, struct text input, struct service *service,
+                       struct error *error)
 {
     const struct frame *frame = &rpc->frame;
     size_t missing = frame->size > input.size ? frame->size - input.size : 0;
     size_t decoded = frame->values * sizeof(msgpack_object);
-    return heap_used() + all_decoded + missing + decoded - rpc->spare <= most ||
+    size_t needed = all_decoded + missing + decoded, most = service->policy->most_memory;
+    if (needed <= most)
+        loader_make_room(&service->loader, needed);
+    return heap_used() + needed - rpc->spare <= most ||
            FAIL(error, ERROR_LIMIT_EXCEEDED,
                 "a message that needs %zu KiB does not fit under max_memory, which is %zu MiB; "
                 "send smaller batches, or raise it",
@@ -100,7 +104,7 @@ static enum frame_state scan(struct rpc *rpc, struct text input, struct call *ca
         return scan_for_stranger(rpc, input, &call->error);
     enum frame_state state = frame_scan(&rpc->frame, input, FRAME_REQUEST_LIMITS, &call->error);
     if (state != FRAME_BROKEN && rpc->frame.size > SMALL_BYTES &&
-        !check_room(rpc, input, call->service->policy->most_memory, &call->error))
+        !check_room(rpc, input, call->service, &call->error))
         return FRAME_BROKEN;
     return state;
 }

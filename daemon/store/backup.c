@@ -13,6 +13,7 @@ enum { STEP_PAGES = 1024 };
 struct backup {
     int file;
     uint64_t size;
+    struct database *database;
     sqlite3 *copy;
     sqlite3_backup *progress;
 };
@@ -46,8 +47,11 @@ struct backup *backup_begin(struct database *database, struct error *error)
     }
     if (open_copy(backup, database->path, error) &&
         ((backup->progress = sqlite3_backup_init(backup->copy, "main", database->sqlite, "main")) ||
-         sql_fail(backup->copy, error)))
+         sql_fail(backup->copy, error))) {
+        backup->database = database;
+        database->backups++;
         return backup;
+    }
     backup_free(backup);
     return NULL;
 }
@@ -58,6 +62,7 @@ bool backup_step(struct backup *backup, struct error *error)
     if (result == SQLITE_OK)
         return true;
     sqlite3_backup_finish(backup->progress);
+    backup->database->backups--;
     if (result != SQLITE_DONE)
         return sql_fail(backup->copy, error);
     off_t size = lseek(backup->file, 0, SEEK_END);

@@ -6,7 +6,7 @@ struct change *change_new(const char *model)
 {
     struct change *change = heap_zeroed(sizeof *change + strlen(model) + 1);
     if (change)
-        memcpy(change->model, model, strlen(model) + 1);
+        change->summary.name = memcpy(change->model, model, strlen(model) + 1);
     return change;
 }
 
@@ -24,7 +24,8 @@ static bool apply(struct database *database, const struct change *change, struct
 {
     const char *model = change->model;
     bool good =
-        (!change->erases || (snapshots_forget_all(database, model, error) &&
+        (!change->erases || (catalogue_remove(database, model, error) &&
+                             snapshots_forget_all(database, model, error) &&
                              records_trim(database, model, INT64_MIN, INT64_MAX, error))) &&
         (!change->snapshot.name[0] || snapshots_add(database, model, &change->snapshot, error)) &&
         (!change->forgotten[0] ||
@@ -32,7 +33,7 @@ static bool apply(struct database *database, const struct change *change, struct
         records_trim(database, model, change->kept_from, change->keep_from, error);
     for (size_t i = 0; i < change->count && good; i++)
         good = records_add(database, model, &change->records[i], error);
-    return good;
+    return good && (!change->summary.task || catalogue_put(database, &change->summary, error));
 }
 
 bool changes_commit(struct database *database, const struct change *changes, struct error *error)

@@ -1,8 +1,8 @@
 /* What one commit does to one model. */
 #pragma once
 
+#include "daemon/store/catalogue.h"
 #include "daemon/store/records.h"
-#include "daemon/store/snapshots.h"
 
 /* Its parts are applied in this order. An empty name stands for none. */
 struct change {
@@ -13,6 +13,7 @@ struct change {
     int64_t kept_from, keep_from; /* the model itself no longer needs the records between these */
     size_t count;
     struct record records[3];
+    struct summary summary; /* if it has a task */
     char model[];
 };
 

@@ -19,13 +19,19 @@ static struct errand *take(struct clerk *clerk, struct errand **list)
     return errand;
 }
 
+static bool run(struct errand *errand, struct database *database)
+{
+    return errand->run(errand, database) ||
+           (database && database_mend(database, &errand->error) && errand->run(errand, database));
+}
+
 /* Being woken for no errand is the sign to stop. */
 static void run_until_stopped(void *argument)
 {
     struct clerk *clerk = argument;
     for (struct errand *errand;
          uv_sem_wait(&clerk->submitted), (errand = take(clerk, &clerk->waiting));) {
-        errand->succeeded = errand->run(errand, clerk->database);
+        errand->succeeded = run(errand, clerk->database);
         put(clerk, &clerk->finished, errand);
         uv_async_send(&clerk->wake_loop);
     }
@@ -54,8 +60,8 @@ bool clerk_start(struct clerk *clerk, uv_loop_t *loop, struct database *database
     int status = uv_async_init(loop, &clerk->wake_loop, on_wake);
     if (status == 0 && (status = uv_thread_create(&clerk->thread, run_until_stopped, clerk)))
         uv_close((uv_handle_t *)&clerk->wake_loop, on_closed);
-    return status == 0 || FAIL(error, ERROR_STORAGE_FAILED, "cannot start the store's thread: %s",
-                               uv_strerror(status));
+    return status == 0 ||
+           FAIL(error, ERROR_STORAGE_FAILED, "cannot start a thread: %s", uv_strerror(status));
 }
 
 void clerk_submit(struct clerk *clerk, struct errand *errand)

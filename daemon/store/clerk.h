@@ -1,12 +1,12 @@
-/* The thread that uses the database, so that the event loop never waits for the disk. It runs
- * errands one at a time, in the order given, and reports back on the loop. */
+/* A thread that runs errands one at a time, in the order given, and reports back on the loop. One
+ * clerk has the database, so that the event loop never waits for the disk. */
 #pragma once
 
 #include "daemon/store/database.h"
 
 #include <uv.h>
 
-/* It is the clerk's from clerk_submit until `done`. */
+/* It is the clerk's from clerk_submit until `done`. If it meets a damaged file, it is run again. */
 struct errand {
     struct errand *prev, *next;
     bool (*run)(struct errand *errand, struct database *database);

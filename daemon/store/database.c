@@ -3,6 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/store/salvage.h"
 #include "daemon/store/sql.h"
+#include "proto/clock.h"
 #include "proto/heap.h"
 #include "proto/limits.h"
 
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MENDING_PAUSE_MS = 10000 };
 enum { APPLICATION_ID = 0x6c726e64 }; /* "lrnd" */
 
 /* Before the first read, this spares SQLite a shared-memory file, which a full disk would refuse.
@@ -93,7 +95,8 @@ static struct database *open_file(const char *path, struct error *error)
 }
 
 struct paths {
-    char live[PATH_MAX], copy[PATH_MAX], damaged[PATH_MAX];
+    const char *live;
+    char copy[PATH_MAX], damaged[PATH_MAX];
 };
 
 /* Afterwards neither file has a write-ahead log, which renaming would give to the other. */
@@ -123,24 +126,46 @@ static bool swap_in_copy(const struct paths *paths, struct error *error)
 
 struct database *database_open(const char *folder, struct error *error)
 {
-    struct paths paths;
-    snprintf(paths.live, sizeof paths.live, "%s/learnd.db", folder);
-    snprintf(paths.copy, sizeof paths.copy, "%s/learnd.db.copy", folder);
-    snprintf(paths.damaged, sizeof paths.damaged, "%s/learnd.db.damaged", folder);
-    struct database *database = open_file(paths.live, error);
-    if (!database || !salvage_needed(database->sqlite))
-        return database;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/learnd.db", folder);
+    return open_file(path, error);
+}
 
-    bool copied = copy_readable(database, paths.copy, error);
-    database_close(database);
-    if (!copied || !swap_in_copy(&paths, error)) {
+/* The old connection serves until the new one is open. Once its file is renamed, SQLite refuses to
+ * write to it. */
+static bool rebuild(struct database *database, struct error *error)
+{
+    struct paths paths = {.live = database->path};
+    snprintf(paths.copy, sizeof paths.copy, "%s.copy", paths.live);
+    snprintf(paths.damaged, sizeof paths.damaged, "%s.damaged", paths.live);
+    struct database *fresh =
+        copy_readable(database, paths.copy, error) && swap_in_copy(&paths, error)
+            ? open_file(paths.live, error)
+            : NULL;
+    if (!fresh) {
         unlink(paths.copy);
-        error_prefix(error, "learnd.db is damaged, and cannot be rebuilt");
-        return NULL;
+        return false;
     }
+    struct database old = *database;
+    *database = *fresh;
+    *fresh = old;
+    database_close(fresh);
     log_line(LOG_WARNING, "learnd.db was damaged, and is rebuilt; the old file is %s",
              paths.damaged);
-    return open_file(paths.live, error);
+    return true;
+}
+
+bool database_mend(struct database *database, const struct error *failure)
+{
+    struct error error;
+    database->damaged |= failure->code == ERROR_DAMAGED_FILE;
+    if (!database->damaged || database->backups > 0 || clock_ms() < database->next_mending)
+        return false;
+    bool mended = rebuild(database, &error);
+    if (!mended)
+        log_line(LOG_ERROR, "learnd.db is damaged, and cannot be rebuilt: %s", error.message);
+    database->next_mending = clock_ms() + MENDING_PAUSE_MS;
+    return mended;
 }
 
 void database_close(struct database *database)

@@ -37,26 +37,10 @@ bool records_trim(struct database *database, const char *model, int64_t first, i
     return sql_run(statement, error);
 }
 
-bool records_names(struct database *database, struct buffer *names, struct error *error)
-{
-    sqlite3_stmt *statement = database->statements[SQL_NAMES];
-    int result;
-    while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
-        const char *name = (const char *)sqlite3_column_text(statement, 0);
-        if (!name)
-            break;
-        buffer_append(names, name, strlen(name) + 1);
-    }
-    return sql_conclude(statement, result, error) && (!names->failed || FAIL_MEMORY(error));
-}
-
 bool records_next_serial(struct database *database, const char *model, int64_t *serial,
                          struct error *error)
 {
-    sqlite3_stmt *statement = sql_for_model(database, SQL_NEXT_SERIAL, model);
-    int result = sqlite3_step(statement);
-    *serial = result == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
-    return sql_conclude(statement, result, error);
+    return sql_integer(sql_for_model(database, SQL_NEXT_SERIAL, model), serial, error);
 }
 
 static struct record read_record(sqlite3_stmt *statement, const char *model)
@@ -93,6 +77,7 @@ bool records_read(struct database *database, const char *model, int64_t last,
         checkpoints += record.kind == RECORD_CHECKPOINT;
         sound += record.kind == RECORD_CHECKPOINT && record.intact;
     }
+    history_free(history);
     *history = (struct history){(void *)records.bytes, records.size / sizeof(struct record)};
     return sql_conclude(statement, result, error) && (!records.failed || FAIL_MEMORY(error));
 }

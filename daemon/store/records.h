@@ -20,14 +20,12 @@ struct history {
     size_t count;
 };
 
-/* Appends every model's name, each ending in NUL. */
-bool records_names(struct database *database, struct buffer *names, struct error *error);
-
 /* One more than the model's highest serial. */
 bool records_next_serial(struct database *database, const char *model, int64_t *serial,
                          struct error *error);
 
-/* Reads back from `last` to a sound checkpoint and the one that stands in for it, or to a gap. */
+/* Reads back from `last` to a sound checkpoint and the one that stands in for it, or to a gap.
+ * It replaces what was read before. */
 bool records_read(struct database *database, const char *model, int64_t last,
                   struct history *history, struct error *error);
 void history_free(struct history *history);

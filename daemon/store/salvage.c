@@ -12,18 +12,6 @@ static bool is_damage(int result)
     return result == SQLITE_CORRUPT || result == SQLITE_IOERR;
 }
 
-bool salvage_needed(sqlite3 *sqlite)
-{
-    sqlite3_stmt *check;
-    int result = sqlite3_prepare_v2(sqlite, "SELECT quick_check <> 'ok' FROM pragma_quick_check",
-                                    -1, &check, NULL);
-    if (result == SQLITE_OK)
-        result = sqlite3_step(check);
-    bool needed = result == SQLITE_ROW ? sqlite3_column_int(check, 0) : is_damage(result);
-    sqlite3_finalize(check);
-    return needed;
-}
-
 /* Binds the columns of the row that `query` is at, from parameter `first` on. */
 static int pass_on(sqlite3_stmt *query, sqlite3_stmt *insert, int first, int count)
 {
@@ -93,14 +81,13 @@ static int copy_records(sqlite3 *from, sqlite3 *to)
     return result;
 }
 
-/* Those behind a damaged page are lost. */
-static int copy_snapshots(sqlite3 *from, sqlite3 *to)
+/* Rows behind a damaged page are lost. */
+static int copy_table(sqlite3 *from, sqlite3 *to, const char *reading, const char *writing)
 {
     sqlite3_stmt *query = NULL, *insert = NULL;
-    int result = sqlite3_prepare_v2(from, "SELECT * FROM snapshots", -1, &query, NULL);
+    int result = sqlite3_prepare_v2(from, reading, -1, &query, NULL);
     if (result == SQLITE_OK)
-        result = sqlite3_prepare_v2(
-            to, "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?)", -1, &insert, NULL);
+        result = sqlite3_prepare_v2(to, writing, -1, &insert, NULL);
     while (result == SQLITE_OK && (result = sqlite3_step(query)) == SQLITE_ROW &&
            (result = pass_on(query, insert, 1, sqlite3_column_count(query))) == SQLITE_OK) {
         sqlite3_step(insert);
@@ -113,10 +100,17 @@ static int copy_snapshots(sqlite3 *from, sqlite3 *to)
 
 int salvage_all(sqlite3 *from, sqlite3 *to)
 {
+    static const char list_the_unlisted[] =
+        "INSERT OR IGNORE INTO models SELECT DISTINCT model, '?', '?', 0, 0, 0, NULL, NULL"
+        " FROM records; COMMIT";
     int result = copy_records(from, to);
     if (result == SQLITE_OK)
         result = sqlite3_exec(to, "BEGIN", NULL, NULL, NULL);
     if (result == SQLITE_OK)
-        result = copy_snapshots(from, to);
-    return result == SQLITE_OK ? sqlite3_exec(to, "COMMIT", NULL, NULL, NULL) : result;
+        result = copy_table(from, to, "SELECT * FROM snapshots",
+                            "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    if (result == SQLITE_OK)
+        result = copy_table(from, to, "SELECT * FROM models",
+                            "INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    return result == SQLITE_OK ? sqlite3_exec(to, list_the_unlisted, NULL, NULL, NULL) : result;
 }

@@ -3,9 +3,6 @@
 #pragma once
 
 #include <sqlite3.h>
-#include <stdbool.h>
-
-bool salvage_needed(sqlite3 *sqlite);
 
 /* Copies everything into an empty database. A record that cannot be read keeps its place, without
  * its data, so that it fails its checksum. Gives an SQLite result code. */

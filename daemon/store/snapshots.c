@@ -3,18 +3,14 @@
 #include "daemon/store/records.h"
 #include "daemon/store/sql.h"
 
-#include <math.h>
 #include <stdio.h>
 
 static struct snapshot read_snapshot(sqlite3_stmt *statement, const char *name)
 {
-    bool scored = sqlite3_column_type(statement, 5) != SQLITE_NULL;
     struct snapshot snapshot = {
         .first = sqlite3_column_int64(statement, 1),
         .last = sqlite3_column_int64(statement, 2),
-        .standing = {sqlite3_column_int64(statement, 3),
-                     (uint64_t)sqlite3_column_int64(statement, 4),
-                     scored ? sqlite3_column_double(statement, 5) : NAN},
+        .standing = standing_read(statement, 3),
     };
     snprintf(snapshot.name, sizeof snapshot.name, "%s", name);
     return snapshot;
@@ -32,6 +28,7 @@ bool snapshots_read(struct database *database, const char *model, struct snapsho
         struct snapshot snapshot = read_snapshot(statement, name);
         buffer_append(&rows, &snapshot, sizeof snapshot);
     }
+    snapshots_free(snapshots);
     *snapshots = (struct snapshots){(void *)rows.bytes, rows.size / sizeof(struct snapshot)};
     return sql_conclude(statement, result, error) && (!rows.failed || FAIL_MEMORY(error));
 }
@@ -57,9 +54,7 @@ bool snapshots_add(struct database *database, const char *model, const struct sn
     sqlite3_bind_text(statement, 2, snapshot->name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 3, snapshot->first);
     sqlite3_bind_int64(statement, 4, snapshot->last);
-    sqlite3_bind_int64(statement, 5, snapshot->standing.time);
-    sqlite3_bind_int64(statement, 6, (int64_t)snapshot->standing.seen);
-    sqlite3_bind_double(statement, 7, snapshot->standing.recent); /* NaN binds as NULL */
+    standing_bind(statement, 5, &snapshot->standing);
     return sql_run(statement, error);
 }
 

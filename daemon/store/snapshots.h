@@ -2,15 +2,9 @@
 #pragma once
 
 #include "daemon/store/database.h"
+#include "daemon/store/standing.h"
 #include "proto/limits.h"
 #include "proto/text.h"
-
-/* How a model stood. */
-struct standing {
-    int64_t time; /* of its latest change, in milliseconds since 1970 */
-    uint64_t seen;
-    double recent; /* its error, or NaN */
-};
 
 struct snapshot {
     char name[LIMIT_SNAPSHOT_NAME_BYTES + 1];
@@ -24,6 +18,7 @@ struct snapshots {
     size_t count;
 };
 
+/* Replaces those read before. */
 bool snapshots_read(struct database *database, const char *model, struct snapshots *snapshots,
                     struct error *error);
 const struct snapshot *snapshots_find(const struct snapshots *snapshots, struct text name);

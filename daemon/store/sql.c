@@ -1,8 +1,14 @@
 #include "daemon/store/sql.h"
 
+#include "daemon/store/standing.h"
+
 #include <string.h>
 
-const char sql_schema[] = "CREATE TABLE records ("
+const char sql_schema[] = "CREATE TABLE models ("
+                          "    name TEXT NOT NULL PRIMARY KEY,"
+                          "    task TEXT NOT NULL,"
+                          "    rule TEXT NOT NULL," STANDING_COLUMNS ") WITHOUT ROWID;"
+                          "CREATE TABLE records ("
                           "    model TEXT NOT NULL,"
                           "    serial INTEGER NOT NULL,"
                           "    kind INTEGER NOT NULL,"
@@ -13,17 +19,27 @@ const char sql_schema[] = "CREATE TABLE records ("
                           "    model TEXT NOT NULL,"
                           "    name TEXT NOT NULL,"
                           "    first INTEGER NOT NULL,"
-                          "    last INTEGER NOT NULL,"
-                          "    time INTEGER NOT NULL,"
-                          "    seen INTEGER NOT NULL,"
-                          "    recent REAL,"
+                          "    last INTEGER NOT NULL," STANDING_COLUMNS ","
                           "    PRIMARY KEY (model, name)) WITHOUT ROWID;";
+
+/* No UTF-8 has the byte ff, so that bounds the names with a prefix. */
+#define SELECTED                                                                          \
+    " FROM models WHERE name >= max(?1, ?2, ?3) AND name < min(?1 || x'ff', ?2 || x'ff')" \
+    " AND name <> ?3 AND instr(name, ?4) "
+#define PAGE " LIMIT ?5 OFFSET ?6"
 
 static const char *const texts[STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_COMMIT] = "COMMIT",
     [SQL_ROLLBACK] = "ROLLBACK",
-    [SQL_NAMES] = "SELECT DISTINCT model FROM records",
+    [SQL_PUT_MODEL] = "INSERT OR REPLACE INTO models VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+    [SQL_REMOVE_MODEL] = "DELETE FROM models WHERE name = ?1",
+    [SQL_MODEL_TIME] = "SELECT time FROM models WHERE name = ?1",
+    [SQL_LIST] = "SELECT *" SELECTED "ORDER BY name" PAGE,
+    /* Damaged models come first. Every model is bad at the start, so new ones come last. */
+    [SQL_LIST_WORST] = "SELECT *" SELECTED "ORDER BY task <> '', seen < 100,"
+                       " recent / max(baseline, 1e-300) DESC, name" PAGE,
+    [SQL_COUNT] = "SELECT count(*)" SELECTED,
     [SQL_ADD_RECORD] = "INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3, ?4, ?5)",
     [SQL_READ_RECORDS] = "SELECT serial, kind, checksum, data FROM records"
                          " WHERE model = ?1 AND serial <= ?2 ORDER BY serial DESC",
@@ -31,9 +47,11 @@ static const char *const texts[STATEMENTS] = {
     [SQL_TRIM_RECORDS] =
         "DELETE FROM records WHERE model = ?1 AND serial >= ?2 AND serial < ?3 AND NOT EXISTS"
         " (SELECT 1 FROM snapshots WHERE model = ?1 AND serial BETWEEN first AND last)",
-    [SQL_ADD_SNAPSHOT] = "INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-    [SQL_READ_SNAPSHOTS] = "SELECT name, first, last, time, seen, recent FROM snapshots"
-                           " WHERE model = ?1 ORDER BY last, time",
+    [SQL_ADD_SNAPSHOT] =
+        "INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+    [SQL_READ_SNAPSHOTS] =
+        "SELECT name, first, last, time, seen, drifts, recent, baseline FROM snapshots"
+        " WHERE model = ?1 ORDER BY last, time",
     [SQL_FORGET_SNAPSHOT] =
         "DELETE FROM snapshots WHERE model = ?1 AND name = ?2 RETURNING first, last",
     [SQL_FORGET_SNAPSHOTS] = "DELETE FROM snapshots WHERE model = ?1",
@@ -57,6 +75,13 @@ sqlite3_stmt *sql_for_model(struct database *database, enum statement which, con
 bool sql_run(sqlite3_stmt *statement, struct error *error)
 {
     return sql_conclude(statement, sqlite3_step(statement), error);
+}
+
+bool sql_integer(sqlite3_stmt *statement, int64_t *integer, struct error *error)
+{
+    int result = sqlite3_step(statement);
+    *integer = result == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    return sql_conclude(statement, result, error);
 }
 
 bool sql_conclude(sqlite3_stmt *statement, int result, struct error *error)
@@ -99,6 +124,8 @@ bool sql_fail(sqlite3 *sqlite, struct error *error)
     int cause = system_cause(sqlite);
     if (sqlite3_errcode(sqlite) == SQLITE_NOMEM)
         return FAIL_MEMORY(error);
+    if (sqlite3_errcode(sqlite) == SQLITE_CORRUPT)
+        return FAIL(error, ERROR_DAMAGED_FILE, "%s", sqlite3_errmsg(sqlite));
     if (cause)
         return FAIL(error, ERROR_STORAGE_FAILED, "%s (%s)", sqlite3_errmsg(sqlite),
                     strerror(cause));

@@ -4,12 +4,18 @@
 #include "daemon/store/database.h"
 
 #include <sqlite3.h>
+#include <stddef.h>
 
 enum statement {
     SQL_BEGIN,
     SQL_COMMIT,
     SQL_ROLLBACK,
-    SQL_NAMES,
+    SQL_PUT_MODEL,
+    SQL_REMOVE_MODEL,
+    SQL_MODEL_TIME,
+    SQL_LIST,
+    SQL_LIST_WORST,
+    SQL_COUNT,
     SQL_ADD_RECORD,
     SQL_READ_RECORDS,
     SQL_NEXT_SERIAL,
@@ -24,6 +30,9 @@ enum statement {
 struct database {
     sqlite3 *sqlite;
     sqlite3_stmt *statements[STATEMENTS];
+    size_t backups; /* under way, which hold on to `sqlite` */
+    bool damaged;
+    int64_t next_mending; /* no attempt is made before this time */
     char path[];
 };
 
@@ -36,6 +45,9 @@ sqlite3_stmt *sql_for_model(struct database *database, enum statement which, con
 
 /* Runs a statement that gives no rows. */
 bool sql_run(sqlite3_stmt *statement, struct error *error);
+
+/* Runs one that gives a number; no row, or NULL, is 0. */
+bool sql_integer(sqlite3_stmt *statement, int64_t *integer, struct error *error);
 
 /* Resets a statement whose last step gave `result`, and says whether that was no error. */
 bool sql_conclude(sqlite3_stmt *statement, int result, struct error *error);

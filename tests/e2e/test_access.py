@@ -14,7 +14,8 @@ LADDER = ["predict", "learn", "admin"]
 NEEDS = {
     "predict": "predict status weights explain list ping".split(),
     "learn": "learn label create".split(),
-    "admin": "drop snapshot snapshots forget restore export import backup".split(),
+    "admin": "drop snapshot snapshots forget restore export import backup".split()
+    + "challenge promote dismiss".split(),
 }
 RIGHT_OF = {method: right for right, methods in NEEDS.items() for method in methods}
 WITHOUT_MODEL = {"list", "ping", "backup"}

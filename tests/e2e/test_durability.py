@@ -10,6 +10,7 @@ import pytest
 from harness import (
     MODELS,
     PATIENCE,
+    RpcError,
     floats,
     mixed_samples,
     notification,
@@ -307,11 +308,11 @@ def test_any_one_record_may_be_damaged_after_a_clean_stop(daemon, singles):
     for i in range(2 + singles):
         spoil(daemon, SPOIL_DATA, str(i), serials(daemon, str(i))[i])
     daemon.start()
-    assert daemon.log().count("was damaged") == 2 + singles
-    assert all(fingerprint(daemon, str(i)) == expected for i in range(2 + singles))
-    daemon.stop()
-    daemon.start()
-    assert "damaged" not in daemon.log()
+    for mended in (2 + singles, 0):
+        assert all(fingerprint(daemon, str(i)) == expected for i in range(2 + singles))
+        assert daemon.log().count("was damaged") == mended
+        daemon.stop()
+        daemon.start()
 
 
 def test_a_journal_record_marked_as_a_checkpoint_is_not_skipped(daemon):
@@ -339,12 +340,12 @@ def test_a_damaged_model_is_kept_as_it_is_and_stops_no_other(daemon, damage, cau
     query(daemon, damage)
     records = query(daemon, "SELECT * FROM records WHERE model = 'm'")
     daemon.start()
-    assert cause in daemon.log()
     assert fingerprint(daemon, "sound") == expected
     with daemon.connect() as client:
-        assert client.call("list")["models"][0] == {"name": "m", "damaged": True}
         for method, params in [("status", {}), ("learn", SAMPLE), ("create", MODELS["sgd"])]:
             assert client.refusal(method, model="m", **params).code == "damaged_model"
+        assert client.call("list")["models"][0] == {"name": "m", "damaged": True}
+    assert daemon.log().count(cause) == 1
     daemon.stop()
     assert query(daemon, "SELECT * FROM records WHERE model = 'm'") == records
 
@@ -366,6 +367,9 @@ def test_a_lost_page_of_the_file_costs_at_most_the_models_on_it(daemon):
     for at in range(size, len(whole), size):
         file.write_bytes(whole[:at] + bytes(size) + whole[at + size :])
         daemon.start()
+        for model in models:
+            with suppress(RpcError):
+                daemon.call("status", model=model)
         sound = [model["name"] for model in daemon.call("list")["models"] if "seen" in model]
         assert all(fingerprint(daemon, model) == expected for model in sound)
         losses.append(len(models) - len(sound))

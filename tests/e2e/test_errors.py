@@ -33,7 +33,7 @@ BAD_CALLS = [
     ("create", dict(model="", task="regress"), "bad_request", "name"),
     ("create", dict(model="a\nb", task="regress"), "bad_request", "control"),
     ("create", dict(model="a\0b", task="regress"), "bad_request", "control"),
-    ("create", dict(model="pump/*", task="regress"), "bad_request", "*"),
+    ("predict", dict(model="pump/*", x=[1]), "bad_request", "is a template"),
     ("learn", {}, "bad_request", "rows"),
     ("learn", dict(x=[1]), "bad_request", "label"),
     ("learn", dict(ONE, **TWO), "bad_request", "either"),

@@ -212,6 +212,7 @@ def test_a_damaged_model_is_listed_with_its_cures_and_an_import_is_one(ctl, daem
     query(daemon, "UPDATE records SET data = x'00'")
     daemon.start()
     ctl.address = daemon.address
+    ctl("snapshots", "m")  # damage is found when a model is first used
     assert "damaged: restore a snapshot, import" in ctl("list")
     ctl("import", "m", "m.model")
     assert predictions(daemon, "m") == before

@@ -201,18 +201,16 @@ def cramped(tmp_path):
         assert SANITIZED or daemon.memory("VmHWM") < 80 << 20
 
 
-def test_memory_of_all_models(cramped):
-    rows = floats(np.random.default_rng(0).normal(size=(600, 100)))
-    samples = dict(rows=rows, columns=100, labels=floats(range(600)))
-    with cramped.connect() as client, pytest.raises(RpcError) as refusal:
-        for i in range(1000):
-            client.call("create", model=str(i), task="regress")
-            client.call("learn", model=str(i), **samples)
-    assert refusal.value.code == "limit_exceeded" and "max_memory" in refusal.value.message
-    assert i > 10 and cramped.call("predict", model="0", x=[1])["seen"] == 600
-    for model in "12345":
-        cramped.call("drop", model=model)
-    assert cramped.call("learn", model="0", **samples)["learned"] == 600
+def test_memory_that_one_model_takes_in_time(cramped):
+    with cramped.connect() as client:
+        client.call("create", model="m", task="regress", kernel="linear")
+        with pytest.raises(RpcError) as refusal:
+            for i in range(1000):
+                client.call("predict", model="m", x=[0.5] * 5000, id=i)
+        assert refusal.value.code == "limit_exceeded" and "max_memory" in refusal.value.message
+        assert i > 100 and client.call("predict", model="m", x=[1])["seen"] == 0
+        client.call("drop", model="m")
+        client.call("create", model="m", task="regress")
 
 
 def test_memory_that_one_small_request_would_take(cramped):

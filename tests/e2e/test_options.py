@@ -71,7 +71,7 @@ def test_a_bad_option_is_named_and_creates_nothing(client):
     for options, cause in BAD:
         error = client.refusal("create", model="m", **{"task": "regress", **options})
         assert error.code == "bad_option" and cause in error.message, (options, error)
-    assert client.call("list") == {"models": []}
+    assert client.call("list")["models"] == []
 
 
 def test_options_in_force_can_be_given_back_even_after_a_restart(daemon):

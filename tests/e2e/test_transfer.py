@@ -67,7 +67,7 @@ def test_a_spoilt_export_is_refused_and_the_live_model_is_intact(client):
         assert codes == {"bad_export"}
     newer = data[:8] + struct.pack("<I", 99) + data[12:]
     assert "format 99" in client.refusal("import", model="m", data=newer).message
-    assert client.refusal("import", model="bad*", data=data).code == "bad_request"
+    assert client.refusal("import", model="bad\n", data=data).code == "bad_request"
     assert export(client) == data and len(client.call("list")["models"]) == 1
 
 

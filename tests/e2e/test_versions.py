@@ -66,6 +66,8 @@ def test_a_snapshot_says_how_the_model_stood(client):
         "time": pytest.approx(1000 * time.time(), abs=60_000),
         "seen": 300,
         "automatic": False,
+        "drifts": 0,
+        "baseline": pytest.approx(3.2, abs=0.1),
         "recent": client.call("status", model="m")["recent"]["rmse"],
     }
     assert client.call("snapshots", model="m")["snapshots"][1:] == [taken]
@@ -199,10 +201,10 @@ def test_a_damaged_model_comes_back_from_a_snapshot_and_not_from_its_journal(dae
     daemon.stop()
     query(daemon, "UPDATE records SET data = x'00' WHERE serial > (SELECT last FROM snapshots)")
     daemon.start()
-    assert "damaged" in daemon.call("list")["models"][0] and names(daemon) == ["good"]
+    assert names(daemon) == ["good"] and "damaged" in daemon.call("list")["models"][0]
     assert daemon.call("restore", model="m", snapshot="good") == {"seen": 300, "undo": None}
     daemon.crash_and_restart()
-    assert export(daemon) == good
+    assert export(daemon) == good and daemon.call("list")["models"][0]["seen"] == 300
 
 
 @pytest.mark.parametrize(
@@ -236,8 +238,8 @@ def test_snapshots_survive_the_rebuilding_of_a_damaged_file(daemon, client):
         file.seek((page - 1) * size)
         file.write(bytes(size))
     daemon.start()
-    assert "is rebuilt" in daemon.log()
     assert daemon.call("restore", model="m", snapshot="s")["seen"] == 300
+    assert "is rebuilt" in daemon.log()
 
 
 @pytest.mark.parametrize(

@@ -68,13 +68,14 @@ def test_replies_of_a_classification(client):
 
 
 def test_list_is_sorted_and_forgets_a_dropped_model(client):
-    assert client.call("list") == {"models": []}
+    assert client.call("list") == {"models": [], "more": False, "total": 0}
     for name in ("pump/7", "étuve", "gone", "boiler"):
         client.call("create", model=name, task="classify", rule="bregman")
     client.call("learn", model="boiler", x=[1], y=1)
     assert client.call("drop", model="gone") == {"dropped": True}
-    assert client.call("list")["models"] == [
-        dict(name=name, task="classify", rule="bregman", seen=seen)
+    keys = ["name", "task", "rule", "seen"]
+    assert [[model[key] for key in keys] for model in client.call("list")["models"]] == [
+        [name, "classify", "bregman", seen]
         for name, seen in [("boiler", 1), ("pump/7", 0), ("étuve", 0)]
     ]
 

@@ -25,6 +25,11 @@ struct tally score_overall(const struct score *score)
     return sum_of(score_recent(score), &score->state.older);
 }
 
+void score_forget(struct score *score)
+{
+    score->state.older = score->state.previous = score->state.current = (struct tally){0};
+}
+
 static void count_sample(struct score *score, double label)
 {
     score->state.last = label;

@@ -33,6 +33,9 @@ void score_regression(struct score *score, double predicted, double label);
 void score_classification(struct score *score, uint32_t predicted, double probability,
                           uint32_t class);
 
+/* Empties the tallies. The baselines keep what they know. */
+void score_forget(struct score *score);
+
 struct tally score_overall(const struct score *score);
 struct tally score_recent(const struct score *score);
 

@@ -1,0 +1,58 @@
+/* The methods about a model's challenger. */
+#include "daemon/learn/challenge.h"
+
+#include "daemon/api/methods.h"
+#include "daemon/api/origin.h"
+#include "daemon/api/replace.h"
+#include "daemon/learn/checkpoint.h"
+#include "daemon/log.h"
+#include "proto/pack.h"
+
+static void save_afresh(struct call *call)
+{
+    ledger_abandon_journal(&call->entry->ledger);
+    committer_note(&call->service->committer, call->entry);
+}
+
+enum progress method_challenge(struct call *call)
+{
+    struct model *champion = call->entry->model;
+    if (!origin_make_model(call) ||
+        !challenge_begin(champion, call->fetched.model, call->work, &call->error))
+        return CALL_FAILED;
+    options_pack(&call->fetched.model->options, &call->result);
+    call->fetched.model = NULL;
+    save_afresh(call);
+    return CALL_DONE;
+}
+
+static bool check_challenged(struct call *call)
+{
+    return call->entry->model->challenge ||
+           FAIL(&call->error, ERROR_NO_CHALLENGER, "model %s has no challenger",
+                QUOTE(call_model_name(call)));
+}
+
+enum progress method_dismiss(struct call *call)
+{
+    if (!check_challenged(call))
+        return CALL_FAILED;
+    challenge_end(call->entry->model);
+    save_afresh(call);
+    pack_map(&call->result, 1);
+    pack_string(&call->result, "dismissed");
+    pack_bool(&call->result, true);
+    return CALL_DONE;
+}
+
+/* It promotes a copy, so that the snapshot to undo it by has both. */
+enum progress method_promote(struct call *call)
+{
+    if (!call->started)
+        return check_challenged(call) ? call_fetch(call, replace_fetch_versions) : CALL_FAILED;
+    call->fetched.model = checkpoint_copy(call->entry->model->challenge->challenger, &call->error);
+    if (!call->fetched.model || !replace_model(call, false))
+        return CALL_FAILED;
+    log_line(LOG_INFO, "model %s: its challenger is promoted", QUOTE(call_model_name(call)));
+    return CALL_DONE;
+}

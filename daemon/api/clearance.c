@@ -1,0 +1,171 @@
+#include "daemon/api/clearance.h"
+
+#include "daemon/api/methods.h"
+#include "daemon/api/origin.h"
+#include "daemon/models/names.h"
+#include "proto/value.h"
+
+enum { MOST_WAITS = 3 };
+
+bool clearance_check_name(const struct call *call, struct text name, struct error *error)
+{
+    return grant_covers(call->grant, name) ||
+           FAIL(error, ERROR_FORBIDDEN, "the token is only for models whose names start with %s",
+                QUOTE(text_of(call->grant->prefix)));
+}
+
+/* This comes first, so that a client cannot tell which models exist beyond its reach. */
+static bool check_grant(struct call *call)
+{
+    const struct method *method = call->method;
+    const struct grant *grant = call->grant;
+    if (grant->right == RIGHT_NONE && method->right != RIGHT_NONE)
+        return FAIL(&call->error, ERROR_UNAUTHENTICATED,
+                    "this daemon needs a token; call auth first");
+    if (grant->right < method->right)
+        return FAIL(&call->error, ERROR_FORBIDDEN, "%s needs the right to %s; the token has %s",
+                    method->name.bytes, right_name(method->right), right_name(grant->right));
+    return !call->arguments.values[ARGUMENT_MODEL] ||
+           clearance_check_name(call, call_model_name(call), &call->error);
+}
+
+static enum progress find(struct call *call, struct text name, bool queues, struct entry **found)
+{
+    struct registry *registry = &call->service->registry;
+    struct entry *entry = *found = registry_find(registry, name);
+    if (!entry && !roster_has(&registry->roster, name))
+        return CALL_DONE;
+    if (!entry && !(entry = *found = loader_recall(&call->service->loader, name)))
+        return CALL_FAIL_MEMORY(call);
+    registry_touch(registry, entry);
+    bool waits = (queues || entry->loading) && !queue_enter(&entry->queue, &call->turn);
+    return waits ? CALL_WAITING : CALL_DONE;
+}
+
+/* Damage is remembered. After any other failure, the next call tries again. */
+static enum progress fail_unloaded(struct call *call, struct entry *entry)
+{
+    if (entry->failure == ERROR_DAMAGED_MODEL)
+        return CALL_FAIL(call, ERROR_DAMAGED_MODEL,
+                         "what is stored for model %s is damaged, and the daemon's log says how; "
+                         "restore it, import it or drop it",
+                         QUOTE(text_of(entry->name)));
+    error_set(&call->error, entry->failure, "model %s cannot be loaded just now: %s",
+              QUOTE(text_of(entry->name)),
+              entry->failure == ERROR_OUT_OF_MEMORY ? "it does not fit in memory, or in max_memory"
+                                                    : "the daemon's log says why");
+    queue_leave(&call->turn);
+    if (!entry->queue.turns)
+        registry_evict(&call->service->registry, entry);
+    return CALL_FAILED;
+}
+
+enum progress clearance_visit(struct call *call, struct text name, struct entry **entry)
+{
+    enum progress progress = find(call, name, true, entry);
+    return progress == CALL_DONE && *entry && !(*entry)->model ? fail_unloaded(call, *entry)
+                                                               : progress;
+}
+
+/* A read that takes one step can go between the slices of another client's batch. */
+static bool must_queue(const struct call *call)
+{
+    return (call->method->traits & (METHOD_CHANGES | METHOD_WHOLE)) ||
+           call->arguments.values[ARGUMENT_ROWS] || call->arguments.values[ARGUMENT_ID];
+}
+
+static bool grows(const struct call *call)
+{
+    return call->method->traits & METHOD_GROWS ||
+           (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_X]);
+}
+
+static bool does_without_model(const struct call *call)
+{
+    return call->method->traits & METHOD_DESTROYS ||
+           (call->method->traits & METHOD_MENDS && call->entry->failure == ERROR_DAMAGED_MODEL);
+}
+
+static enum progress find_own_model(struct call *call)
+{
+    struct text name = call_model_name(call);
+    unsigned traits = call->method->traits;
+    if (name_is_template(name) && traits & METHOD_NO_TEMPLATE)
+        return CALL_FAIL(call, ERROR_BAD_REQUEST,
+                         "%s is a template; name one of its models, with something in place of *",
+                         QUOTE(name));
+    enum progress progress = origin_fetch(call);
+    if (progress == CALL_DONE)
+        progress = find(call, name, must_queue(call), &call->entry);
+    if (progress != CALL_DONE)
+        return progress;
+    if (call->entry)
+        return call->entry->model || does_without_model(call) ? CALL_DONE
+                                                              : fail_unloaded(call, call->entry);
+    if (call->fetched.model || traits & METHOD_CREATES)
+        return CALL_DONE;
+    return CALL_FAIL(call, ERROR_NO_SUCH_MODEL, "there is no model %s; create it first",
+                     QUOTE(name));
+}
+
+/* At the limit on memory a call waits for commits, which free their own copies and let models
+ * leave. If none is in the way of an eviction, it waits only for a few. */
+static enum progress find_room(struct call *call)
+{
+    struct service *service = call->service;
+    if (call_needs_commit(call) && !service_check(service, &call->error))
+        return CALL_FAILED;
+    if (!grows(call) && (call->entry || !(call->method->traits & METHOD_CREATES)))
+        return CALL_DONE;
+    bool settled = loader_make_room(&service->loader, 0);
+    if (service_check_memory(service, 0, &call->error))
+        return CALL_DONE;
+    bool hopeless = service->committer.failing || (settled && call->waits++ >= MOST_WAITS);
+    return hopeless ? CALL_FAILED : call_fetch(call, NULL);
+}
+
+bool clearance_add(struct call *call)
+{
+    struct service *service = call->service;
+    struct text name = call_model_name(call);
+    if (!name_check(name, "a model", LIMIT_MODEL_NAME_BYTES, &call->error))
+        return false;
+    if (service->registry.roster.count >= service->policy->most_models)
+        return FAIL(&call->error, ERROR_LIMIT_EXCEEDED,
+                    "the daemon has its limit of %zu models; drop one, or raise max_models",
+                    service->policy->most_models);
+    call->entry = registry_add(&service->registry, name);
+    if (!call->entry)
+        return FAIL_MEMORY(&call->error);
+    committer_install(&service->committer, call->entry, call->fetched.model);
+    call->fetched.model = NULL;
+    call->fetched.newborn = true;
+    queue_enter(&call->entry->queue, &call->turn);
+    return true;
+}
+
+/* A call that only asks gets a model that is never kept. */
+static bool use_template(struct call *call)
+{
+    if (grows(call))
+        return clearance_add(call);
+    call->entry = call->fetched.stand_in = entry_new(call_model_name(call));
+    if (!call->entry)
+        return FAIL_MEMORY(&call->error);
+    call->entry->model = call->fetched.model;
+    call->fetched.model = NULL;
+    return true;
+}
+
+enum progress clearance_seek(struct call *call)
+{
+    bool named = call->arguments.values[ARGUMENT_MODEL];
+    call->entry = NULL;
+    if (!check_grant(call))
+        return CALL_FAILED;
+    enum progress progress = named ? find_own_model(call) : CALL_DONE;
+    if (progress == CALL_DONE)
+        progress = find_room(call);
+    bool unborn = named && !call->entry && !(call->method->traits & METHOD_CREATES);
+    return progress == CALL_DONE && unborn && !use_template(call) ? CALL_FAILED : progress;
+}

@@ -1,0 +1,16 @@
+/* What a call goes through before its handler runs: rights, its model, its turn, and room. All of
+ * it is done afresh each time that the call is woken, since anything may have changed. */
+#pragma once
+
+#include "daemon/api/call.h"
+
+/* CALL_DONE means cleared. */
+enum progress clearance_seek(struct call *call);
+
+/* Finds any model, loaded and at the call's turn. If there is none, `entry` is NULL. */
+enum progress clearance_visit(struct call *call, struct text name, struct entry **entry);
+
+bool clearance_check_name(const struct call *call, struct text name, struct error *error);
+
+/* Makes call->entry for the name that the call gave, and moves call->fetched.model there. */
+bool clearance_add(struct call *call);

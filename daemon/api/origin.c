@@ -1,0 +1,145 @@
+#include "daemon/api/origin.h"
+
+#include "daemon/api/clearance.h"
+#include "daemon/api/methods.h"
+#include "daemon/learn/lineage.h"
+#include "daemon/models/names.h"
+#include "proto/value.h"
+
+/* More than there are, so that only a request with unknown or repeated ones has as many. */
+enum { MOST_OPTIONS = 64 };
+
+static bool is_option(const msgpack_object *key)
+{
+    return key->type != MSGPACK_OBJECT_STR ||
+           !(text_is(value_text(key), "model") || text_is(value_text(key), "start_from"));
+}
+
+static bool gives_no_options(const struct call *call)
+{
+    for (uint32_t i = 0; i < call->params->via.map.size; i++)
+        if (is_option(&call->params->via.map.ptr[i].key))
+            return false;
+    return true;
+}
+
+/* `origin` is what the copy says that it started from; it may point into the copy it replaces. */
+static enum progress copy(struct call *call, struct model *model, struct text origin)
+{
+    struct model *offspring = lineage_copy(model, origin, &call->error);
+    if (!offspring)
+        return CALL_FAILED;
+    model_free(call->fetched.model);
+    call->fetched.model = offspring;
+    queue_leave(&call->turn);
+    return CALL_DONE;
+}
+
+static enum progress copy_named(struct call *call, struct text name)
+{
+    struct entry *seed;
+    if (!clearance_check_name(call, name, &call->error))
+        return CALL_FAILED;
+    enum progress progress = clearance_visit(call, name, &seed);
+    if (progress != CALL_DONE)
+        return progress;
+    if (!seed)
+        return CALL_FAIL(call, ERROR_NO_SUCH_MODEL, "there is no model %s to start from",
+                         QUOTE(name));
+    return copy(call, seed->model, name);
+}
+
+static enum progress copy_template(struct call *call)
+{
+    char room[LIMIT_MODEL_NAME_BYTES + 1];
+    struct text name = registry_template_for(&call->service->registry, call_model_name(call), room);
+    struct entry *template = NULL;
+    enum progress progress = name.size ? clearance_visit(call, name, &template) : CALL_DONE;
+    if (progress != CALL_DONE || !template)
+        return progress;
+    call->fetched.seed_due = template->model->origin.size > 0;
+    return copy(call, template->model, buffer_text(&template->model->origin));
+}
+
+/* A template is a copy of its seed as that once was, which serves if the seed has gone. */
+static enum progress copy_seed_of_template(struct call *call)
+{
+    struct text name = buffer_text(&call->fetched.model->origin);
+    struct entry *seed;
+    enum progress progress = clearance_visit(call, name, &seed);
+    if (progress == CALL_WAITING ||
+        (progress == CALL_FAILED && call->error.code != ERROR_DAMAGED_MODEL))
+        return progress;
+    call->fetched.seed_due = false;
+    bool fits = progress == CALL_DONE && seed &&
+                seed->model->options.task == call->fetched.model->options.task;
+    return fits ? copy(call, seed->model, name) : CALL_DONE;
+}
+
+static bool takes_after_template(const struct call *call)
+{
+    unsigned traits = call->method->traits;
+    return traits & METHOD_USES_TEMPLATE && !name_is_template(call_model_name(call)) &&
+           (!(traits & METHOD_CREATES) || gives_no_options(call));
+}
+
+static bool exists(const struct call *call)
+{
+    return roster_has(&call->service->registry.roster, call_model_name(call));
+}
+
+enum progress origin_fetch(struct call *call)
+{
+    const msgpack_object *start_from = call->arguments.values[ARGUMENT_START_FROM];
+    enum progress progress = CALL_DONE;
+    if (start_from) {
+        bool needless =
+            call->fetched.model || (call->method->traits & METHOD_CREATES && exists(call));
+        return needless ? CALL_DONE : copy_named(call, value_text(start_from));
+    }
+    if (!takes_after_template(call) || exists(call))
+        return CALL_DONE;
+    if (!call->fetched.model)
+        progress = copy_template(call);
+    return progress == CALL_DONE && call->fetched.seed_due ? copy_seed_of_template(call) : progress;
+}
+
+static msgpack_object string_object(const char *string)
+{
+    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(string), string}};
+}
+
+bool origin_read_options(struct call *call, const struct model *copy, struct options *options)
+{
+    if (copy && gives_no_options(call)) {
+        *options = copy->options;
+        return true;
+    }
+    const msgpack_object_map *given = &call->params->via.map;
+    if (given->size >= MOST_OPTIONS)
+        return FAIL(&call->error, ERROR_BAD_OPTION, "%u options are given; there are not that many",
+                    given->size);
+    msgpack_object_kv pairs[MOST_OPTIONS];
+    msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {0, pairs}};
+    for (uint32_t i = 0; i < given->size; i++)
+        if (is_option(&given->ptr[i].key))
+            pairs[map.via.map.size++] = given->ptr[i];
+    if (call->entry && !value_find(&map, "task"))
+        pairs[map.via.map.size++] = (msgpack_object_kv){
+            string_object("task"), string_object(task_name(call->entry->model->options.task))};
+    return options_parse(options, &map, NULL, &call->error);
+}
+
+bool origin_make_model(struct call *call)
+{
+    struct options options;
+    const struct model *copy = call->fetched.model;
+    if (!origin_read_options(call, copy, &options))
+        return false;
+    if (!copy)
+        return (call->fetched.model = model_new(&options)) || FAIL_MEMORY(&call->error);
+    const char *other = options_difference(&options, &copy->options);
+    return !other ||
+           FAIL(&call->error, ERROR_BAD_OPTION,
+                "the model to start from has another %s; with start_from, give no options", other);
+}
