@@ -16,13 +16,13 @@ const struct grant *tokens_default_grant(const struct token *tokens)
     return tokens ? &grant_of_nothing : &everything;
 }
 
-const struct token *tokens_find(const struct token *tokens, struct text secret)
+bool tokens_find(const struct token *tokens, struct text secret, const struct token **found)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    const struct token *found = NULL;
+    *found = NULL;
     if (!SHA256((const unsigned char *)secret.bytes, secret.size, digest))
-        return NULL;
+        return false;
     for (const struct token *token = tokens; token; token = token->next)
-        found = CRYPTO_memcmp(token->digest, digest, sizeof digest) == 0 ? token : found;
-    return found;
+        *found = CRYPTO_memcmp(token->digest, digest, sizeof digest) == 0 ? token : *found;
+    return true;
 }

@@ -28,8 +28,8 @@ const char *right_name(enum right right);
 /* What a client has before it shows a token: everything if there are none, and else nothing. */
 const struct grant *tokens_default_grant(const struct token *tokens);
 
-/* The time taken says nothing of which token matched, or how nearly. */
-const struct token *tokens_find(const struct token *tokens, struct text secret);
+/* The time taken says nothing of which token matched, or how nearly. False if memory ran out. */
+bool tokens_find(const struct token *tokens, struct text secret, const struct token **found);
 
 static inline bool grant_covers(const struct grant *grant, struct text model)
 {

@@ -62,17 +62,11 @@ static enum progress start(struct call *call)
     return progress;
 }
 
-/* If the commit before an errand failed, what it read is out of date, and no ground for a change.
- */
 static enum progress resume(struct call *call)
 {
-    if (call->method->traits & METHOD_FETCHES) {
-        if (call_needs_commit(call) && !service_check(call->service, &call->error))
-            return CALL_FAILED;
-        if (!call->errand.succeeded) {
-            call->error = call->errand.error;
-            return CALL_FAILED;
-        }
+    if (call->method->traits & METHOD_FETCHES && !call->errand.succeeded) {
+        call->error = call->errand.error;
+        return CALL_FAILED;
     }
     return call->method->handler(call);
 }
@@ -121,9 +115,12 @@ static bool run_errand(struct errand *errand, struct database *database)
     return !call->fetch || call->fetch(call, database, &errand->error);
 }
 
+/* If the commit before it failed, what it read is out of date, and no ground for a change. */
 static void on_errand_done(struct errand *errand)
 {
     struct call *call = OWNER_OF(errand, struct call, errand);
+    if (call_needs_commit(call) && !service_check(call->service, &errand->error))
+        errand->succeeded = false;
     call->turn.wake(&call->turn);
 }
 

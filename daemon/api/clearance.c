@@ -5,13 +5,19 @@
 #include "daemon/models/names.h"
 #include "proto/value.h"
 
-enum { MOST_WAITS = 3 };
+enum { MOST_WAITS = 4 };
 
 bool clearance_check_name(const struct call *call, struct text name, struct error *error)
 {
     return grant_covers(call->grant, name) ||
            FAIL(error, ERROR_FORBIDDEN, "the token is only for models whose names start with %s",
                 QUOTE(text_of(call->grant->prefix)));
+}
+
+/* For a later label to teach. */
+static bool keeps_row(const struct call *call)
+{
+    return call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_X];
 }
 
 /* This comes first, so that a client cannot tell which models exist beyond its reach. */
@@ -21,10 +27,12 @@ static bool check_grant(struct call *call)
     const struct grant *grant = call->grant;
     if (grant->right == RIGHT_NONE && method->right != RIGHT_NONE)
         return FAIL(&call->error, ERROR_UNAUTHENTICATED,
-                    "this daemon needs a token; call auth first");
-    if (grant->right < method->right)
-        return FAIL(&call->error, ERROR_FORBIDDEN, "%s needs the right to %s; the token has %s",
-                    method->name.bytes, right_name(method->right), right_name(grant->right));
+                    "this daemon needs a token, and none was shown with auth");
+    enum right needed = keeps_row(call) ? RIGHT_LEARN : method->right;
+    if (grant->right < needed)
+        return FAIL(&call->error, ERROR_FORBIDDEN, "%s%s needs the right to %s; the token has %s",
+                    method->name.bytes, keeps_row(call) ? " with an id" : "", right_name(needed),
+                    right_name(grant->right));
     return !call->arguments.values[ARGUMENT_MODEL] ||
            clearance_check_name(call, call_model_name(call), &call->error);
 }
@@ -76,8 +84,7 @@ static bool must_queue(const struct call *call)
 
 static bool grows(const struct call *call)
 {
-    return call->method->traits & METHOD_GROWS ||
-           (call->arguments.values[ARGUMENT_ID] && call->arguments.values[ARGUMENT_X]);
+    return call->method->traits & METHOD_GROWS || keeps_row(call);
 }
 
 static bool does_without_model(const struct call *call)
@@ -104,12 +111,12 @@ static enum progress find_own_model(struct call *call)
                                                               : fail_unloaded(call, call->entry);
     if (call->fetched.model || traits & METHOD_CREATES)
         return CALL_DONE;
-    return CALL_FAIL(call, ERROR_NO_SUCH_MODEL, "there is no model %s; create it first",
-                     QUOTE(name));
+    return CALL_FAIL(call, ERROR_NO_SUCH_MODEL, "there is no model %s%s", QUOTE(name),
+                     traits & METHOD_USES_TEMPLATE ? "; create it first" : "");
 }
 
-/* At the limit on memory a call waits for commits, which free their own copies and let models
- * leave. If none is in the way of an eviction, it waits only for a few. */
+/* A call waits for the commit that lets models leave. At the limit itself it waits for a few more,
+ * which free their own copies, and leave time to cut off stalled clients. */
 static enum progress find_room(struct call *call)
 {
     struct service *service = call->service;
@@ -118,10 +125,11 @@ static enum progress find_room(struct call *call)
     if (!grows(call) && (call->entry || !(call->method->traits & METHOD_CREATES)))
         return CALL_DONE;
     bool settled = loader_make_room(&service->loader, 0);
+    if (!settled && !service->committer.failing && call->waits++ == 0)
+        return call_fetch(call, NULL);
     if (service_check_memory(service, 0, &call->error))
         return CALL_DONE;
-    bool hopeless = service->committer.failing || (settled && call->waits++ >= MOST_WAITS);
-    return hopeless ? CALL_FAILED : call_fetch(call, NULL);
+    return call->waits++ < MOST_WAITS ? call_fetch(call, NULL) : CALL_FAILED;
 }
 
 bool clearance_add(struct call *call)

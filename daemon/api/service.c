@@ -75,10 +75,12 @@ bool service_check(const struct service *service, struct error *error)
 bool service_check_memory(const struct service *service, size_t more, struct error *error)
 {
     size_t most = service->policy->most_memory;
-    return heap_used() + more <= most || FAIL(error, ERROR_LIMIT_EXCEEDED,
-                                              "the daemon is at its limit of %.4g MiB of memory; "
-                                              "raise max_memory",
-                                              (double)most / (1 << 20));
+    return heap_used() + more <= most ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED,
+                "the daemon is at its limit of %.4g MiB of memory, for models "
+                "in use and clients' messages; "
+                "raise max_memory",
+                (double)most / (1 << 20));
 }
 
 void service_free(struct service *service)

@@ -55,7 +55,7 @@ bool sources_adopt(struct sources *sources, const struct sources *from)
         uint64_t *highest = sources_enter(sources, (struct text){source->name, source->hh.keylen});
         if (!highest)
             return false;
-        *highest = source->highest;
+        *highest = source->highest > *highest ? source->highest : *highest;
     }
     return true;
 }

@@ -14,7 +14,7 @@ uint64_t sources_next_seq(const struct sources *sources, struct text name);
  * may push out the one heard from longest ago. NULL if memory ran out. */
 uint64_t *sources_enter(struct sources *sources, struct text name);
 
-/* Takes over every number that `from` has. False if memory ran out. */
+/* Raises each number to that in `from`. False if memory ran out. */
 bool sources_adopt(struct sources *sources, const struct sources *from);
 
 void sources_archive(struct sources *sources, struct archive *archive);

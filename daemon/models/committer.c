@@ -96,7 +96,7 @@ static void commit(struct committer *committer)
         committer->open = NULL;
         committer->started++;
         committer->due = false;
-        committer->heap_at_commit = heap_used();
+        committer->heap_at_commit = (int64_t)heap_used();
         uv_timer_stop(&committer->gather);
     }
     committer->busy = true;
@@ -215,8 +215,7 @@ void committer_note(struct committer *committer, struct entry *entry)
         return;
     DL_APPEND(committer->changed, entry);
     gather(committer);
-    /* All that gathers is copied for its commit, and cannot be evicted before. */
-    if (heap_used() > committer->heap_at_commit + committer->policy->most_memory / 16)
+    if (committer_backlog(committer) > committer->policy->most_memory / 16)
         committer_await(committer);
 }
 
@@ -225,7 +224,8 @@ void committer_install(struct committer *committer, struct entry *entry, struct 
     model_free(entry->model);
     entry->model = model;
     ledger_abandon_journal(&entry->ledger);
-    entry->ledger.snapshot_time = clock_date_ms();
+    entry->ledger.snapshot_at.time = clock_date_ms();
+    entry->ledger.snapshot_at.seen = 0;
     committer_note(committer, entry);
 }
 

@@ -22,11 +22,11 @@ struct committer {
     struct errand *followers;  /* they go right behind the next commit */
     uint64_t started, durable; /* how many commits */
     bool due, busy, failing, stopping;
-    bool loop_is_busy;     /* it will come round again at once; its owner keeps this up to date */
-    bool reads_under_way;  /* likewise, and they want the clerk too */
-    uint64_t began, ended; /* of the latest commit, in nanoseconds */
-    size_t heap_at_commit;
-    struct entry *unsaved; /* while stopping: the next to be given a checkpoint */
+    bool loop_is_busy;      /* it will come round again at once; its owner keeps this up to date */
+    bool reads_under_way;   /* likewise, and they want the clerk too */
+    uint64_t began, ended;  /* of the latest commit, in nanoseconds */
+    int64_t heap_at_commit; /* less what has been evicted since */
+    struct entry *unsaved;  /* while stopping: the next to be given a checkpoint */
     struct error failure;
 
     uv_prepare_t before_sleep;
@@ -62,6 +62,14 @@ void committer_send(struct committer *committer, struct errand *errand);
 
 /* Erases what is stored for an entry that is about to be removed. False if memory ran out. */
 bool committer_erase(struct committer *committer, struct entry *entry);
+
+/* By how much models have grown since the latest commit began. That much may have to be copied
+ * for the next, and cannot be evicted before it. */
+static inline size_t committer_backlog(const struct committer *committer)
+{
+    int64_t growth = (int64_t)heap_used() - committer->heap_at_commit;
+    return growth > 0 ? (size_t)growth : 0;
+}
 
 /* Hastens the next commit, and gives its number. */
 static inline uint64_t committer_await(struct committer *committer)

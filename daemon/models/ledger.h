@@ -26,7 +26,11 @@ struct ledger {
     bool slow_to_load;
 
     /* Of the latest automatic snapshot. */
-    int64_t snapshot_number, snapshot_time;
+    int64_t snapshot_number;
+    struct {
+        int64_t time;
+        uint64_t seen;
+    } snapshot_at;
 };
 
 /* Notes a call that has been applied whole. `time` is when it began. */

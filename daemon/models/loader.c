@@ -29,6 +29,14 @@ static size_t models_share(const struct policy *policy)
     return policy->most_memory / 4 * 3;
 }
 
+static void evict(struct loader *loader, struct entry *entry)
+{
+    int64_t before = (int64_t)heap_used();
+    registry_evict(loader->committer->registry, entry);
+    loader->committer->heap_at_commit -= before - (int64_t)heap_used();
+    loader->evictions++;
+}
+
 bool loader_make_room(struct loader *loader, size_t more)
 {
     struct committer *committer = loader->committer;
@@ -39,14 +47,11 @@ bool loader_make_room(struct loader *loader, size_t more)
         next = entry->newer;
         if (entry->queue.turns)
             continue;
-        if (!is_on_disk(committer, entry)) {
-            committer_await(committer);
+        if (!is_on_disk(committer, entry))
             return false;
-        }
-        registry_evict(committer->registry, entry);
-        loader->evictions++;
+        evict(loader, entry);
     }
-    return true;
+    return committer_backlog(committer) <= committer->policy->most_memory / 8;
 }
 
 static void begin_waiting(struct loader *loader);

@@ -20,6 +20,6 @@ struct loader {
  * a `failure`. NULL if memory ran out. */
 struct entry *loader_recall(struct loader *loader, struct text name);
 
-/* Evicts until models take no more than their share of memory, with `more` bytes to come. If it
- * must first wait for a commit, it hastens that, and gives false. */
+/* Evicts until models take no more than their share of memory, with `more` bytes to come. False
+ * if there should be a commit before they grow any further. */
 bool loader_make_room(struct loader *loader, size_t more);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { UNDOS_KEPT = 8, WIDEST_STRIDE = 512 };
+enum { UNDOS_KEPT = 8, WIDEST_STRIDE = 512, PAUSE_MS = 1000, WORTH_KEEPING = 100 };
 
 static const char automatic[] = "auto-", undo[] = "undo-";
 
@@ -20,12 +20,13 @@ bool versions_is_automatic(const char *name)
     return is_of_kind(name, automatic) || is_of_kind(name, undo);
 }
 
-/* 0 if there is none of that kind. */
-static int64_t latest_of_kind(const struct snapshots *stored, const char *kind, int64_t *time)
+/* Gives its number, or 0 if there is none of that kind. */
+static int64_t latest_of_kind(const struct snapshots *stored, const char *kind,
+                              struct standing *standing)
 {
     for (size_t i = stored->count; i-- > 0;) {
         if (is_of_kind(stored->each[i].name, kind)) {
-            *time = stored->each[i].standing.time;
+            *standing = stored->each[i].standing;
             return strtoll(stored->each[i].name + strlen(kind), NULL, 10);
         }
     }
@@ -41,7 +42,10 @@ static void number(struct change *change, const char *kind, int64_t taken, int64
 
 void versions_resume(struct ledger *ledger, const struct snapshots *stored)
 {
-    ledger->snapshot_number = latest_of_kind(stored, automatic, &ledger->snapshot_time);
+    struct standing latest = {0};
+    ledger->snapshot_number = latest_of_kind(stored, automatic, &latest);
+    ledger->snapshot_at.time = latest.time;
+    ledger->snapshot_at.seen = latest.seen;
 }
 
 /* A number's stride is the largest power of two that divides it, and the latest two of each stride
@@ -52,13 +56,24 @@ static int64_t displaced_by(int64_t taken)
     return taken - (stride < WIDEST_STRIDE ? 4 * stride : 2 * WIDEST_STRIDE);
 }
 
+/* A file that is learnt after a good one may be bad, however soon it comes. */
+static bool starts_new_sitting(const struct ledger *ledger, const struct standing *before,
+                               int64_t now)
+{
+    return now - before->time >= PAUSE_MS &&
+           before->seen >= ledger->snapshot_at.seen + WORTH_KEEPING + before->seen / 8;
+}
+
 void versions_keep_if_due(struct ledger *ledger, struct snapshot before, int64_t interval_ms,
                           struct change *change)
 {
     int64_t now = clock_date_ms(); /* which may be set back, so any distance counts */
-    if (interval_ms == 0 || change->count == 0 || llabs(now - ledger->snapshot_time) < interval_ms)
+    bool due = llabs(now - ledger->snapshot_at.time) >= interval_ms ||
+               starts_new_sitting(ledger, &before.standing, now);
+    if (interval_ms == 0 || change->count == 0 || !due)
         return;
-    ledger->snapshot_time = now;
+    ledger->snapshot_at.time = now;
+    ledger->snapshot_at.seen = before.standing.seen;
     if (before.standing.seen == 0)
         return;
     change->snapshot = before;
@@ -68,7 +83,7 @@ void versions_keep_if_due(struct ledger *ledger, struct snapshot before, int64_t
 
 void versions_name_undo(const struct snapshots *stored, struct change *change)
 {
-    int64_t taken = latest_of_kind(stored, undo, &(int64_t){0}) + 1;
+    int64_t taken = latest_of_kind(stored, undo, &(struct standing){0}) + 1;
     number(change, undo, taken, taken - UNDOS_KEPT);
 }
 

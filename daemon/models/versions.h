@@ -1,6 +1,6 @@
 /* Which snapshots a model has. There are three kinds, each bounded:
  *
- * auto-N  how it stood before a change, at most one for each interval. They thin out with age.
+ * auto-N  how it stood before a change, one for each interval or sitting. They thin out with age.
  * undo-N  what a restore or an import replaced.
  * others  named by a user, and kept until forgotten. */
 #pragma once

@@ -8,6 +8,9 @@ enum {
     MOST_UNSENT = 1 << 20,
     TURN_NS = 250000,
     LINGER_MS = 3000,
+    STALL_MS = 2000,
+    SHEDDING_GAP_MS = 100,
+    TRIFLING_BYTES = 16 << 10,
     WARNING_GAP_MS = 1000,
 };
 
@@ -19,8 +22,7 @@ void connection_schedule(struct connection *connection)
 
 static void on_wake(struct turn *turn)
 {
-    struct connection *connection =
-        (struct connection *)((char *)turn - offsetof(struct connection, call.turn));
+    struct connection *connection = OWNER_OF(turn, struct connection, call.turn);
     connection->activity = CALLING;
     connection_schedule(connection);
 }
@@ -141,6 +143,43 @@ static size_t unsent(const struct connection *connection)
            connection->tls.sealed.size + connection->sending.size;
 }
 
+static bool memory_is_short(const struct server *server)
+{
+    return heap_used() > server->service->policy->most_memory / 8 * 7;
+}
+
+/* Its replies wait for it to read, or its message for it to finish. */
+static bool is_stalled(const struct connection *connection, uint64_t now)
+{
+    return connection->activity == IDLE && !connection->holding.prev &&
+           now - connection->active_at > STALL_MS &&
+           unsent(connection) + connection->input.size + connection->call.upload.size >
+               TRIFLING_BYTES;
+}
+
+static void shed_stalled(struct server *server)
+{
+    uint64_t now = uv_now(server->loop);
+    if (now - server->shed_at < SHEDDING_GAP_MS)
+        return;
+    server->shed_at = now;
+    for (struct connection *connection = server->all, *next; connection; connection = next) {
+        next = connection->all.next;
+        if (is_stalled(connection, now)) {
+            connection_warn(connection, "a client was cut off",
+                            &(struct error){.message = "it has stalled, and memory is short"});
+            connection->muted = connection->refusing = connection->input_ended = true;
+            connection_schedule(connection);
+        }
+    }
+}
+
+static bool is_backed_up(const struct connection *connection)
+{
+    size_t most = memory_is_short(connection->server) ? TRIFLING_BYTES : MOST_UNSENT;
+    return !connection->refusing && !connection->muted && unsent(connection) > most;
+}
+
 /* Runs calls for one turn. Returns whether it stopped for lack of input. */
 static bool serve(struct connection *connection)
 {
@@ -155,7 +194,7 @@ static bool serve(struct connection *connection)
         }
         if (connection->activity == CALLING)
             run_call(connection);
-        else if (!connection->refusing && !connection->muted && unsent(connection) > MOST_UNSENT)
+        else if (is_backed_up(connection))
             return false;
         else if (connection->refusing || !begin_call(connection))
             return true;
@@ -230,6 +269,9 @@ void connection_advance(struct connection *connection)
 {
     if (connection->state == CLOSED)
         return;
+    connection->active_at = uv_now(connection->server->loop);
+    if (memory_is_short(connection->server))
+        shed_stalled(connection->server);
     bool hungry = serve(connection);
     if (connection->strangers.prev)
         admission_review(connection);

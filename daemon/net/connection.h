@@ -3,7 +3,7 @@
  * It reads only when it has no call under way and few replies unsent, so a client that does not
  * read, or sends faster than its model learns, is held back by TCP. The reply to a change is held
  * until that change is on disk. It ends by sending every reply, shutting down, and reading to the
- * end; only a client that outstays a deadline is cut off. */
+ * end; only a client that outstays a deadline, or stalls while memory is short, is cut off. */
 #pragma once
 
 #include "daemon/net/rpc.h"
@@ -29,6 +29,7 @@ struct connection {
     struct rpc rpc;
     struct call call;
     enum { IDLE, CALLING, WAITING } activity;
+    uint64_t active_at;     /* when anything last happened on it, by the loop's clock */
     uint64_t round, effort; /* spent in that round of the loop */
 
     /* At most two commits are awaited, the one syncing and the next: an odd and an even one. */

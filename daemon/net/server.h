@@ -27,6 +27,7 @@ struct server {
     uint64_t round;       /* of the loop */
     uint64_t quiet_until; /* no warning about clients is logged before this time */
     size_t warnings_left_out;
+    uint64_t shed_at; /* when stalled clients were last looked for */
     bool stopping;
 
     char records[128 << 10]; /* of TLS, from being read to being decrypted */

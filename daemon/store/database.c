@@ -12,14 +12,17 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MENDING_PAUSE_MS = 10000 };
 enum { APPLICATION_ID = 0x6c726e64 }; /* "lrnd" */
 
-/* Before the first read, this spares SQLite a shared-memory file, which a full disk would refuse.
- */
-static const char alone[] = "PRAGMA locking_mode = EXCLUSIVE";
+/* Before the first read, this spares SQLite a shared-memory file, for which a disk may be full. */
+#define ALONE "PRAGMA locking_mode = EXCLUSIVE;"
+
+/* This lets it open a file that has been cut short. */
+#define LENIENT "PRAGMA writable_schema = ON;"
 
 static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA synchronous = FULL;"
@@ -67,7 +70,8 @@ static bool sync_recovered(sqlite3 *sqlite, struct error *error)
            FAIL(error, ERROR_STORAGE_FAILED, "its log cannot be synced: %s", strerror(errno));
 }
 
-static bool set_up(struct database *database, const char *path, struct error *error)
+static bool set_up(struct database *database, const char *path, const char *preamble,
+                   struct error *error)
 {
     memcpy(database->path, path, strlen(path));
     /* Samples are private, and SQLite would let everyone read a file that it creates. */
@@ -79,16 +83,17 @@ static bool set_up(struct database *database, const char *path, struct error *er
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &database->sqlite, flags, NULL) != SQLITE_OK)
         return sql_fail(database->sqlite, error);
-    return sql_execute(database->sqlite, alone, error) && check_format(database, &empty, error) &&
+    return sql_execute(database->sqlite, preamble, error) &&
+           check_format(database, &empty, error) &&
            sql_execute(database->sqlite, settings, error) &&
            (empty ? create_tables : sync_recovered)(database->sqlite, error) &&
            sql_prepare_all(database, error);
 }
 
-static struct database *open_file(const char *path, struct error *error)
+static struct database *open_file(const char *path, const char *preamble, struct error *error)
 {
     struct database *database = heap_zeroed(sizeof *database + strlen(path) + 1);
-    if (database ? set_up(database, path, error) : FAIL_MEMORY(error))
+    if (database ? set_up(database, path, preamble, error) : FAIL_MEMORY(error))
         return database;
     database_close(database);
     return NULL;
@@ -104,7 +109,7 @@ static bool copy_readable(struct database *damaged, const char *path, struct err
 {
     static const char end_log[] = "PRAGMA journal_mode = DELETE";
     unlink(path);
-    struct database *copy = open_file(path, error);
+    struct database *copy = open_file(path, ALONE, error);
     if (!copy)
         return false;
     int result = salvage_all(damaged->sqlite, copy->sqlite);
@@ -124,13 +129,6 @@ static bool swap_in_copy(const struct paths *paths, struct error *error)
            FAIL(error, ERROR_STORAGE_FAILED, "%s", strerror(errno));
 }
 
-struct database *database_open(const char *folder, struct error *error)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/learnd.db", folder);
-    return open_file(path, error);
-}
-
 /* The old connection serves until the new one is open. Once its file is renamed, SQLite refuses to
  * write to it. */
 static bool rebuild(struct database *database, struct error *error)
@@ -140,7 +138,7 @@ static bool rebuild(struct database *database, struct error *error)
     snprintf(paths.damaged, sizeof paths.damaged, "%s.damaged", paths.live);
     struct database *fresh =
         copy_readable(database, paths.copy, error) && swap_in_copy(&paths, error)
-            ? open_file(paths.live, error)
+            ? open_file(paths.live, ALONE, error)
             : NULL;
     if (!fresh) {
         unlink(paths.copy);
@@ -153,6 +151,24 @@ static bool rebuild(struct database *database, struct error *error)
     log_line(LOG_WARNING, "learnd.db was damaged, and is rebuilt; the old file is %s",
              paths.damaged);
     return true;
+}
+
+struct database *database_open(const char *folder, struct error *error)
+{
+    char path[PATH_MAX];
+    struct stat file;
+    snprintf(path, sizeof path, "%s/learnd.db", folder);
+    if (stat(path, &file) == 0 && file.st_size == 0)
+        log_line(LOG_WARNING, "learnd.db is an empty file, so there are no models");
+    struct database *database = open_file(path, ALONE, error);
+    if (database || error->code != ERROR_DAMAGED_FILE)
+        return database;
+    database = open_file(path, ALONE LENIENT, error);
+    if (database && rebuild(database, error))
+        return database;
+    database_close(database);
+    error_prefix(error, "learnd.db is damaged and cannot be rebuilt; go back to a backup");
+    return NULL;
 }
 
 bool database_mend(struct database *database, const struct error *failure)

@@ -5,10 +5,23 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum { LARGE_BYTES = 4 << 20 };
+
 static int64_t checksum(const char *model, int64_t serial, const struct record *record)
 {
     uint64_t seed = XXH3_64bits_withSeed(model, strlen(model), 2 * (uint64_t)serial + record->kind);
     return (int64_t)XXH3_64bits_withSeed(record->data.bytes, record->data.size, seed);
+}
+
+/* SQLite would copy a bound blob whole, on its way to the pages. */
+static bool pour(sqlite3 *sqlite, struct text data, struct error *error)
+{
+    sqlite3_blob *blob;
+    bool good = (sqlite3_blob_open(sqlite, "main", "records", "data",
+                                   sqlite3_last_insert_rowid(sqlite), 1, &blob) == SQLITE_OK &&
+                 sqlite3_blob_write(blob, data.bytes, (int)data.size, 0) == SQLITE_OK) ||
+                sql_fail(sqlite, error);
+    return sqlite3_blob_close(blob) == SQLITE_OK ? good : good && sql_fail(sqlite, error);
 }
 
 bool records_add(struct database *database, const char *model, const struct record *record,
@@ -19,8 +32,15 @@ bool records_add(struct database *database, const char *model, const struct reco
         sqlite3_bind_int64(statement, 2, serial);
         sqlite3_bind_int(statement, 3, (int)record->kind);
         sqlite3_bind_int64(statement, 4, checksum(model, serial, record));
-        sqlite3_bind_blob64(statement, 5, record->data.bytes, record->data.size, SQLITE_STATIC);
-        if (!sql_run(statement, error))
+        bool large = record->data.size >= LARGE_BYTES;
+        int bound = large ? sqlite3_bind_zeroblob64(statement, 5, record->data.size)
+                          : sqlite3_bind_blob64(statement, 5, record->data.bytes, record->data.size,
+                                                SQLITE_STATIC);
+        if (bound != SQLITE_OK)
+            return FAIL(error, ERROR_STORAGE_FAILED, "model %s: %s", QUOTE(text_of(model)),
+                        sqlite3_errstr(bound));
+        if (!sql_run(statement, error) ||
+            (large && !pour(database->sqlite, buffer_text(&record->data), error)))
             return false;
     }
     return true;

@@ -71,6 +71,19 @@ def test_each_method_needs_just_its_right(daemon, secrets, methods, right):
         assert forbidden == (LADDER.index(right) < LADDER.index(RIGHT_OF[method])), method
 
 
+def test_a_token_that_only_predicts_cannot_plant_a_row_for_a_label(daemon, secrets, admin):
+    with signed_in(daemon, secrets["predict"]) as client:
+        assert client.refusal("predict", model="pump", x=[1], id=7).code == "forbidden"
+    assert admin.refusal("label", model="pump", id=7, y=1).code == "unknown_id"
+
+
+def test_a_start_outside_the_prefix_is_refused(daemon, secrets, admin):
+    with signed_in(daemon, secrets["pumps"]) as client:
+        for method, model in [("create", "pump/2"), ("create", "pump/*"), ("challenge", "pump/1")]:
+            assert client.refusal(method, model=model, start_from="fan/1").code == "forbidden"
+        assert client.call("list", prefix="fan")["total"] == 0
+
+
 def test_outside_its_prefix_a_token_cannot_even_tell_what_exists(daemon, secrets, methods):
     with signed_in(daemon, secrets["pumps"]) as client:
         assert [model["name"] for model in client.call("list")["models"]] == ["pump/1"]

@@ -127,7 +127,7 @@ class Front:
 @pytest.mark.parametrize("form", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n\r\n"])
 def test_a_token_comes_from_a_file_before_the_environment(ctl, token, form):
     ctl.variables = {"LEARND_TOKEN": "stale"}
-    assert ctl.json("list", "--token-file", ctl.file(form.format(token))) == {"models": []}
+    assert ctl.json("list", "--token-file", ctl.file(form.format(token)))["total"] == 0
 
 
 def test_without_a_good_token_learnctl_says_how_to_give_one(ctl, token):

@@ -380,6 +380,18 @@ def test_a_lost_page_of_the_file_costs_at_most_the_models_on_it(daemon):
     assert (daemon.state / "learnd.db.damaged").exists()
 
 
+def test_a_file_that_is_cut_short_gives_up_what_is_left(daemon):
+    for model in "ab":
+        feed_slowly(daemon, model, MODELS["sgd"], 0)
+    expected = fingerprint(daemon, "a")
+    daemon.stop()
+    file = daemon.state / "learnd.db"
+    file.write_bytes(file.read_bytes()[:-4096])
+    daemon.start()
+    assert "is rebuilt" in daemon.log()
+    assert fingerprint(daemon, "a") == expected
+
+
 @pytest.mark.parametrize(
     "change, cause",
     [

@@ -161,7 +161,7 @@ def test_create_list_and_drop(ctl):
     assert "learnt nothing yet" in ctl("predict", "m", "a=1")
     assert "Dropped" in ctl("drop", "m")
     assert "'m'" in ctl.fail("--json", "status", "m")
-    assert ctl.json("list") == {"models": []}
+    assert ctl.json("list")["models"] == []
 
 
 def test_json_is_the_reply_exactly(ctl, client):
@@ -315,7 +315,7 @@ FAULTS = {
 @pytest.mark.parametrize("cause", FAULTS)
 def test_a_faulty_file_is_explained_and_creates_nothing(ctl, cause):
     assert cause in ctl.fail("learn", "m", ctl.file(FAULTS[cause]), "--target", "y")
-    assert ctl.json("list") == {"models": []}
+    assert ctl.json("list")["models"] == []
 
 
 def test_what_is_not_a_file(ctl):

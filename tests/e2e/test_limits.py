@@ -3,11 +3,12 @@
 import math
 import re
 import resource
+from contextlib import ExitStack, suppress
 
 import msgpack
 import numpy as np
 import pytest
-from harness import SANITIZED, Daemon, RpcError, floats, notification, request
+from harness import SANITIZED, Daemon, RpcError, floats, notification, request, until
 
 LINEAR = dict(task="regress", rule="kaczmarz")
 
@@ -231,3 +232,17 @@ def test_numbered_rows_that_lacked_memory_can_be_sent_again(tmp_path):
         daemon.start()
         result = daemon.call("learn", model="m", **samples)
     assert 0 < learnt == result["duplicates"] < result["seen"] == 300
+
+
+def test_clients_that_never_read_cannot_keep_others_from_learning(cramped):
+    def learns():
+        with suppress(RpcError):
+            return cramped.call("learn", model="m", x=[1], y=1)
+
+    cramped.call("create", model="m", **LINEAR)
+    with ExitStack() as hoarders:
+        for _ in range(60):
+            client = hoarders.enter_context(cramped.connect())
+            client.socket.setblocking(False)
+            client.socket.send(request(1, "status", model="m") * 20_000)
+        until(lambda: learns() and "it has stalled" in cramped.log())

@@ -80,7 +80,7 @@ def test_an_import_over_a_model_can_be_undone(daemon, client):
     assert export(daemon) == old
 
 
-def test_writers_numbers_move_with_a_model_and_a_live_models_own_stay(client):
+def test_writers_numbers_move_with_a_model_and_are_never_rewound(client):
     def next_seq(model, source):
         return client.call("status", model=model, source=source)["next_seq"]
 
@@ -91,6 +91,8 @@ def test_writers_numbers_move_with_a_model_and_a_live_models_own_stay(client):
     client.call("learn", model="moved", source="t", seq=1, **SAMPLE)
     client.call("import", model="moved", data=data)
     assert (next_seq("moved", "s"), next_seq("moved", "t")) == (302, 2)
+    client.call("import", model="m", data=export(client, "moved"))
+    assert next_seq("m", "s") == 302
 
 
 def test_an_import_may_come_in_pieces(daemon, client):

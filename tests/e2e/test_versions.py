@@ -10,6 +10,17 @@ PAUSE = 0.006  # longer than the interval of `eager`, and than a tick of the dae
 
 
 @pytest.fixture
+def daemon(tmp_path, request):
+    """Only the tests that ask for them get automatic snapshots."""
+    flags = getattr(request, "param", ["--snapshot-interval", "0"])
+    with Daemon(tmp_path, *flags) as running:
+        yield running
+
+
+by_default = pytest.mark.parametrize("daemon", [[]], indirect=True)
+
+
+@pytest.fixture
 def eager(tmp_path):
     """It takes a snapshot before every change that comes after a pause."""
     with Daemon(tmp_path, "--snapshot-interval", "1ms") as running:
@@ -123,10 +134,28 @@ def test_automatic_snapshots_do_not_rewrite_a_slow_sensors_model(eager):
     assert query(eager, "SELECT count(*) FROM records WHERE length(data) > 1000") == [(2,)]
 
 
-def test_by_default_none_is_taken_within_minutes_and_none_if_turned_off(daemon, client):
+@by_default
+def test_by_default_a_bad_file_right_after_a_good_one_can_be_undone(client):
     trained(client)
-    teach(client, "regress")
-    assert names(client) == []
+    good = export(client)
+    for _ in range(2):
+        time.sleep(1.05)
+        teach(client, "regress", 50, seed=1)
+    assert names(client) == ["auto-1"]
+    client.call("restore", model="m", snapshot="auto-1")
+    assert export(client) == good
+
+
+@by_default
+def test_a_snapshot_is_dated_by_its_last_change_across_a_restart_and_can_be_turned_off(daemon):
+    trained(daemon)
+    [model] = daemon.call("list")["models"]
+    daemon.crash_and_restart()
+    teach(daemon, "regress")
+    assert [each["time"] for each in daemon.call("snapshots", model="m")["snapshots"]] == [
+        model["time"]
+    ]
+    daemon.call("forget", model="m", snapshot="auto-1")
     daemon.command += ["--snapshot-interval", "0"]
     daemon.crash_and_restart()
     teach(daemon, "regress")
