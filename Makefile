@@ -1,6 +1,7 @@
 # make           the programs and the library, in build/
 # make demo      a tour: learn, crash, recover, predict
 # make test      every test; with SANITIZE=address,undefined, under those sanitizers
+# make test-system  with real systemd, Prometheus, Chromium and Debian packages
 # make bench     speed beside the peers
 # make accuracy  scores on the public streams beside the peers
 # make lint      formatting, linters and type checks
@@ -16,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
 # msgpack-c renamed its pkg-config file in version 6.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK) openssl) -lunistring -lm
-DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih) $(PROTO_LIBS)
+DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd) $(PROTO_LIBS)
 LEARNCTL_LIBS = $(shell pkg-config --libs jansson) -lcsv $(PROTO_LIBS)
 
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
@@ -37,8 +38,9 @@ PROTO := $(call objects,$(wildcard proto/*.c))
 LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
 SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
-	daemon/models daemon/net daemon/store)))
-PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c)))
+	daemon/http daemon/models daemon/net daemon/store)))
+PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c \
+	daemon/supervision/*.c)))
 LIBRARY := $(call objects,$(wildcard client/lib/*.c))
 LEARNCTL := $(call objects,$(wildcard client/learnctl/*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -47,7 +49,7 @@ UNITS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 # Debian's, which is the one that sees Debian's python3-* packages.
 PYTHON ?= /usr/bin/python3
 
-.PHONY: all demo test bench accuracy lint format clean libraries
+.PHONY: all demo test test-system bench accuracy lint format clean libraries
 .SECONDARY:
 
 all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.so
@@ -98,7 +100,12 @@ test:
 	@.ci/packages install build test
 	@$(MAKE) -s -j$(JOBS) all $(UNITS)
 	@set -e; for unit in $(UNITS); do $$unit; done
-	LEARND_BUILD=$(BUILD) LEARND_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs tests/e2e
+	LEARND_BUILD=$(BUILD) LEARND_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs -n $(JOBS) tests/e2e
+
+test-system:
+	@.ci/packages install build test system
+	@$(MAKE) -s -j$(JOBS) all
+	LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs tests/system
 
 bench:
 	@.ci/packages install build test bench
@@ -110,7 +117,7 @@ accuracy:
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/accuracy.py
 
-include $(wildcard tests/*/rules.mk)
+include $(wildcard daemon/*/rules.mk tests/*/rules.mk)
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
 

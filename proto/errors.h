@@ -35,7 +35,7 @@
     X(ERROR_CONNECTION, "connection_failed")
 
 #define ERROR_ENUMERATOR(code, word) code,
-enum error_code { ERROR_LIST(ERROR_ENUMERATOR) };
+enum error_code { ERROR_LIST(ERROR_ENUMERATOR) ERROR_CODES };
 
 struct error {
     enum error_code code;

@@ -85,8 +85,11 @@ static void conclude(struct call *call, enum progress progress)
 {
     struct fetched *fetched = &call->fetched;
     queue_leave(&call->turn);
-    if (progress == CALL_FAILED)
+    call->service->tally.calls[call->method - methods]++;
+    if (progress == CALL_FAILED) {
+        call->service->tally.failures[call->error.code]++;
         buffer_free(&call->upload);
+    }
     if (progress == CALL_FAILED && fetched->newborn)
         undo_birth(call);
     if (call->method->traits & METHOD_FETCHES || fetched->model || fetched->stand_in ||

@@ -121,6 +121,7 @@ static void log_drift(const struct call *call, uint64_t events_before)
     const struct drift *drift = &call->entry->model->state.drift;
     if (drift->total == events_before || call->replaying)
         return;
+    call->service->tally.drifts++;
     const struct drift_event *event = drift_recent(drift, 0);
     log_line(LOG_INFO, "model %s: drift at sample %ju: the mean error rose from %.3g to %.3g",
              QUOTE(text_of(call->entry->name)), (uintmax_t)event->seen, event->before,
@@ -188,11 +189,16 @@ static enum progress finish(struct call *call)
     if (call->replaying)
         return batch->starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
     call_record(call);
+    struct service_tally *tally = &call->service->tally;
+    uint32_t learned = batch->count - batch->refused - batch->duplicates;
+    tally->learned += learned;
+    tally->refused += batch->refused;
+    tally->duplicates += batch->duplicates;
     bool predictions = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
     bool anomalies = arguments_flag(&call->arguments, ARGUMENT_ANOMALIES);
     pack_map(out, 4 + (size_t)predictions + 2 * (size_t)anomalies);
     pack_string(out, "learned");
-    pack_count(out, batch->count - batch->refused - batch->duplicates);
+    pack_count(out, learned);
     pack_string(out, "duplicates");
     pack_count(out, batch->duplicates);
     pack_list(call, "refused", REFUSALS, batch->refused);

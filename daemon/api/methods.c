@@ -15,7 +15,7 @@
 #define TAKES_SAMPLES (METHOD_JOURNALLED | METHOD_USES_TEMPLATE | METHOD_NO_TEMPLATE)
 #define REPLACES (METHOD_CHANGES | METHOD_MENDS | METHOD_GROWS | METHOD_FETCHES)
 
-static const struct method table[] = {
+const struct method methods[] = {
     {TEXT("learn"), method_learn, RIGHT_LEARN,
      MODEL | ROWS | LESSONS | TAKES(ARGUMENT_SOURCE) | TAKES(ARGUMENT_SEQ),
      METHOD_CHANGES | METHOD_GROWS | TAKES_SAMPLES},
@@ -49,13 +49,16 @@ static const struct method table[] = {
     {TEXT("auth"), method_auth, RIGHT_NONE, TAKES(ARGUMENT_TOKEN), 0},
 };
 
+const size_t method_count = COUNT_OF(methods);
+_Static_assert(COUNT_OF(methods) <= MOST_METHODS, "each has a place in the tally");
+
 const struct method *method_find(struct text name, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (text_equal(name, table[i].name))
-            return &table[i];
+    for (size_t i = 0; i < method_count; i++)
+        if (text_equal(name, methods[i].name))
+            return &methods[i];
     error_set(error, ERROR_UNKNOWN_METHOD, "there is no method %s; there are:", QUOTE(name));
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        error_list(error, table[i].name.bytes);
+    for (size_t i = 0; i < method_count; i++)
+        error_list(error, methods[i].name.bytes);
     return NULL;
 }

@@ -28,6 +28,9 @@ struct method {
     unsigned arguments, traits;
 };
 
+extern const struct method methods[];
+extern const size_t method_count;
+
 const struct method *method_find(struct text name, struct error *error);
 
 method_handler method_learn, method_label, method_predict;

@@ -134,6 +134,9 @@ enum progress method_predict(struct call *call)
     }
     if (call->batch.next < call->batch.count)
         return CALL_SLICED;
+    if (call->replaying)
+        return CALL_DONE;
+    call->service->tally.predicted += call->batch.count;
     reply(call);
     return CALL_DONE;
 }

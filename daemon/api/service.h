@@ -1,6 +1,7 @@
 /* All that calls work on: the models, and the state folder behind them. */
 #pragma once
 
+#include "daemon/api/tally.h"
 #include "daemon/models/loader.h"
 
 struct service {
@@ -10,6 +11,7 @@ struct service {
     struct workspace *work;
     struct loader loader;
     struct database *database; /* the clerk's, once the loop runs */
+    struct service_tally tally;
     int lock;
 };
 

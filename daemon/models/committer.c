@@ -75,6 +75,7 @@ static void note_failure(struct committer *committer, const struct error *error)
         log_line(LOG_ERROR, "cannot commit: %s%s", error->message,
                  committer->stopping ? "" : "; changes are refused until a retry succeeds");
     committer->failing = true;
+    committer->failures++;
     committer->failure = *error;
     send_followers(committer);
     if (committer->stopping)
@@ -116,6 +117,28 @@ static bool write_changes(struct errand *errand, struct database *database)
     return !changes || changes_commit(database, changes, &errand->error);
 }
 
+void committer_wait(struct committer *committer, struct waiter *waiter)
+{
+    waiter->commit = committer_await(committer);
+    DL_APPEND(committer->waiters, waiter);
+}
+
+void committer_cancel(struct committer *committer, struct waiter *waiter)
+{
+    if (waiter->prev)
+        DL_DELETE(committer->waiters, waiter);
+    waiter->prev = NULL;
+}
+
+static void release_waiters(struct committer *committer)
+{
+    for (struct waiter *waiter;
+         (waiter = committer->waiters) && waiter->commit <= committer->durable;) {
+        committer_cancel(committer, waiter);
+        waiter->on_durable(waiter);
+    }
+}
+
 /* Checkpoints of all the models at once would take as much memory again. */
 static void save_some(struct committer *committer)
 {
@@ -135,6 +158,7 @@ static void on_written(struct errand *errand)
     struct committer *committer = OWNER_OF(errand, struct committer, commit);
     committer->busy = false;
     committer->ended = uv_hrtime();
+    committer->total_ns += committer->ended - committer->began;
     if (!errand->succeeded) {
         note_failure(committer, &errand->error);
         return;
@@ -147,6 +171,7 @@ static void on_written(struct errand *errand)
     committer->durable = committer->started;
     if (committer->on_durable)
         committer->on_durable(committer->listener, committer->started);
+    release_waiters(committer);
     if (committer->unsaved && !committer->due)
         save_some(committer);
     if (committer->stopping && !committer->due)

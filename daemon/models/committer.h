@@ -9,12 +9,19 @@
 #include "daemon/policy.h"
 #include "daemon/store/clerk.h"
 
+struct waiter {
+    struct waiter *prev, *next;
+    uint64_t commit;
+    void (*on_durable)(struct waiter *waiter);
+};
+
 struct committer {
     struct clerk clerk;
     struct registry *registry;
     const struct policy *policy;
     void (*on_durable)(void *listener, uint64_t commit);
-    void *listener;
+    void *listener; /* of every commit */
+    struct waiter *waiters;
 
     struct entry *changed;
     struct change *open, *syncing;
@@ -22,9 +29,10 @@ struct committer {
     struct errand *followers;  /* they go right behind the next commit */
     uint64_t started, durable; /* how many commits */
     bool due, busy, failing, stopping;
-    bool loop_is_busy;      /* it will come round again at once; its owner keeps this up to date */
-    bool reads_under_way;   /* likewise, and they want the clerk too */
-    uint64_t began, ended;  /* of the latest commit, in nanoseconds */
+    bool loop_is_busy;     /* it will come round again at once; its owner keeps this up to date */
+    bool reads_under_way;  /* likewise, and they want the clerk too */
+    uint64_t began, ended; /* of the latest commit, in nanoseconds */
+    uint64_t total_ns, failures;
     int64_t heap_at_commit; /* less what has been evicted since */
     struct entry *unsaved;  /* while stopping: the next to be given a checkpoint */
     struct error failure;
@@ -56,6 +64,10 @@ struct change *committer_snapshot(struct committer *committer, struct entry *ent
 
 /* For a new entry that is removed before any of it was handed over. */
 void committer_disregard(struct committer *committer, struct entry *entry);
+
+/* Calls back once the changes so far are on disk, which on a failing disk may be never. */
+void committer_wait(struct committer *committer, struct waiter *waiter);
+void committer_cancel(struct committer *committer, struct waiter *waiter);
 
 /* Runs an errand once the changes so far are stored, or have failed to be. */
 void committer_send(struct committer *committer, struct errand *errand);

@@ -35,10 +35,15 @@ KINDS = {
     "sparse": MODELS["sparse"],
 }
 ALREADY_DONE = dict(
-    label="unknown_id", drop="no_such_model", snapshot="snapshot_exists", forget="no_such_snapshot"
+    label="unknown_id",
+    drop="no_such_model",
+    snapshot="snapshot_exists",
+    forget="no_such_snapshot",
+    promote="no_challenger",
+    dismiss="no_challenger",
 )
 CAUSES = "error: .*(memory|disk I/O|is full|Input/output|No space)"
-VARYING_REPLIES = {"snapshot", "snapshots", "backup"}  # they hold the time of day
+VARYING_REPLIES = {"snapshot", "snapshots", "backup", "list"}  # they hold the time of day
 
 
 def lessons(model, source):
@@ -92,6 +97,14 @@ def every_method(exported):
         ("backup", dict(offset=0)),
         ("drop", dict(model="sparse")),
         ("learn", dict(model="copy", source="d", seq=1, x={"a": 1}, y="new class")),
+        ("create", dict(model="pump/*", start_from="gaussian")),
+        ("predict", dict(model="pump/1", x={"a": 1})),
+        ("learn", dict(model="pump/1", source="e", seq=1, x={"a": 1}, y=1)),
+        ("predict", dict(model="pump/1", x={"a": 2}, id="e")),
+        ("challenge", dict(model="pump/1", rule="kaczmarz")),
+        ("promote", dict(model="pump/1")),
+        ("challenge", dict(model="pump/1", start_from="replay")),
+        ("dismiss", dict(model="pump/1")),
         ("list", {}),
     ]
 
