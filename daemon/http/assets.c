@@ -1,0 +1,35 @@
+/* The assembler reads the files and lays out their table, since only it knows their sizes. */
+#include "daemon/http/assets.h"
+
+#define ASSET(path, type, file) \
+    ".pushsection .rodata\n"    \
+    "1: .asciz \"" path "\"\n"  \
+    "2: .asciz \"" type "\"\n"  \
+    "3: .incbin \"" file "\"\n" \
+    "4: .popsection\n"          \
+    ".dc.a 1b, 2b, 3b, 4b - 3b\n"
+
+_Static_assert(sizeof(struct asset) == 4 * sizeof(void *), "as ASSET lays it out");
+
+#define FOLDER "daemon/http/dashboard/"
+#define JAVASCRIPT "text/javascript; charset=utf-8"
+
+extern const struct asset built_in_assets[];
+
+/* clang-format off */
+__asm__(".pushsection .data.rel.ro, \"aw\"\n"
+        ".balign 8\n"
+        "built_in_assets:\n"
+        ASSET("/", "text/html; charset=utf-8", FOLDER "index.html")
+        ASSET("/chart.min.js", JAVASCRIPT, "/usr/share/javascript/chart.js/chart.min.js")
+        ".dc.a 0, 0, 0, 0\n"
+        ".popsection\n");
+/* clang-format on */
+
+const struct asset *asset_find(const char *path)
+{
+    for (const struct asset *asset = built_in_assets; asset->path; asset++)
+        if (strcmp(asset->path, path) == 0)
+            return asset;
+    return NULL;
+}
