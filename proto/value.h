@@ -5,10 +5,10 @@
 
 #include <msgpack.h>
 
-/* For a string or a bin. */
+/* For a string or a bin. msgpack-c may give an empty one a null pointer. */
 static inline struct text value_text(const msgpack_object *value)
 {
-    return (struct text){value->via.str.ptr, value->via.str.size};
+    return (struct text){value->via.str.size ? value->via.str.ptr : "", value->via.str.size};
 }
 
 static inline bool value_number(const msgpack_object *value, double *number)

@@ -12,8 +12,9 @@ struct ranked {
 static int by_size(const void *first, const void *second)
 {
     const struct ranked *a = first, *b = second;
-    if (fabs(a->value) != fabs(b->value))
-        return fabs(a->value) < fabs(b->value) ? 1 : -1;
+    double size_a = fmax(fabs(a->value), -1), size_b = fmax(fabs(b->value), -1); /* NaN is last */
+    if (size_a != size_b)
+        return size_a < size_b ? 1 : -1;
     return a->slot < b->slot ? -1 : 1;
 }
 
