@@ -102,6 +102,7 @@ def every_method(exported):
         ("learn", dict(model="pump/1", source="e", seq=1, x={"a": 1}, y=1)),
         ("predict", dict(model="pump/1", x={"a": 2}, id="e")),
         ("challenge", dict(model="pump/1", rule="kaczmarz")),
+        label("pump/1", "e"),
         ("promote", dict(model="pump/1")),
         ("challenge", dict(model="pump/1", start_from="replay")),
         ("dismiss", dict(model="pump/1")),
@@ -140,8 +141,9 @@ class Caller:
 
     def check_service_on_a_failed_disk(self):
         with self.daemon.connect() as client:
-            for model in client.call("list")["models"]:
-                client.call("predict", model=model["name"], x={"a": 1})
+            for model in KINDS.keys() & {model["name"] for model in client.call("list")["models"]}:
+                if model != "sparse":  # which may have been dropped since the last commit
+                    client.call("predict", model=model, x={"a": 1})
             assert client.refusal("create", model="x", task="regress").code == "storage_failed"
 
     def end_lasting_fault(self):

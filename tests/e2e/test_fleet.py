@@ -1,12 +1,24 @@
 """Many models: listing them, and more of them than memory holds."""
 
 import random
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from harness import SANITIZED, Daemon, floats, mixed_samples, notification, numeric_samples
+from harness import (
+    SANITIZED,
+    Daemon,
+    cpu_seconds,
+    figure,
+    floats,
+    mixed_samples,
+    numeric_samples,
+    sized,
+)
 
+MIB = 1 << 20
 NAMES = sorted(["fan", "pump", "pump/10", "pump/2", "pump0", "pümp/1", "%_", "[p]"], key=str.encode)
 
 
@@ -96,15 +108,54 @@ def test_models_that_leave_memory_and_come_back_learn_as_those_that_stay(tmp_pat
         assert outcome(cramped) == outcome(daemon)
 
 
-def test_a_fleet_many_times_the_limit_on_memory_stays_under_it(tmp_path):
-    rows, labels = numeric_samples("regress", 100, columns=50)
-    samples = dict(rows=floats(rows), columns=50, labels=floats(labels))
-    count = 200 if SANITIZED else 1500
-    with Daemon(tmp_path, "--max-memory", "64M") as daemon, daemon.connect() as client:
+def teach_fleet(daemon, numbers, samples):
+    """Returns how many requests a second it took."""
+    rows, labels = numeric_samples("regress", samples, columns=8)
+    lesson = dict(rows=floats(rows), columns=list("abcdefgh"), labels=floats(labels))
+    began = time.monotonic()
+    with daemon.connect() as client:
+        for at in range(0, len(numbers), 5000):
+            names = [f"pump/{number}" for number in numbers[at : at + 5000]]
+            client.pipeline([("learn", dict(model=name, **lesson)) for name in names])
+    return len(numbers) / (time.monotonic() - began)
+
+
+def test_a_fleet_several_times_the_limit_on_memory_stays_under_it(tmp_path):
+    count, limit = sized((400 if SANITIZED else 3000, 48), (100_000, 1000))
+    with Daemon(tmp_path, "--max-memory", f"{limit}M") as daemon:
         at_rest = daemon.memory()
-        client.call("create", model="*", task="regress")
-        for i in range(count):
-            client.socket.sendall(notification("learn", model=str(i), **samples))
-        replies = client.pipeline([("status", dict(model=str(i))) for i in range(count)])
-        assert {reply["seen"] for reply in replies} == {100}
-        assert SANITIZED or daemon.memory("VmHWM") - at_rest < 72 << 20
+        daemon.call("create", model="pump/*", task="regress")
+        made = teach_fleet(daemon, range(count), 50)
+        visited = teach_fleet(daemon, random.Random(0).sample(range(count), count // 4), 1)
+        peak = daemon.memory("VmHWM")
+        daemon.crash_and_restart()
+        seen = Counter(each["seen"] for each in daemon.call("list", limit=count)["models"][1:])
+    assert seen.keys() == {50, 51} and abs(seen[51] - count // 4) <= 1
+    assert SANITIZED or peak - at_rest < limit * MIB + sized(8, 0) * MIB
+    figure(
+        f"{count} kernel models under {limit} MiB: peak {peak / MIB:.0f} MiB; "
+        f"{made:.0f} made a second, {visited:.0f} visited a second"
+    )
+
+
+def test_a_start_loads_no_model_and_an_idle_daemon_does_nothing(daemon):
+    count = sized(2000, 100_000)
+    daemon.call("create", model="pump/*", task="regress", kernel="linear")
+    teach_fleet(daemon, range(count), 100)
+    visited = teach_fleet(daemon, random.Random(0).choices(range(count), k=count), 1)
+    resident = daemon.memory()
+    daemon.kill()
+    began = time.monotonic()
+    daemon.start()
+    assert daemon.call("predict", model="pump/7", x={"a": 1})["seen"] >= 100
+    start = time.monotonic() - began
+    time.sleep(0.1)
+    cpu = cpu_seconds(daemon)
+    time.sleep(sized(0.3, 10))
+    idle = cpu_seconds(daemon) - cpu
+    assert SANITIZED or (daemon.memory() < 20e6 and idle < 0.002)
+    figure(
+        f"{count} linear models: {resident / 1e6:.0f} MB in memory, {visited:.0f} visited a second; "
+        f"after a kill the first answer took {start:.3f} s; then {daemon.memory() / 1e6:.1f} MB, "
+        f"and {idle:.4f} s of CPU while idle"
+    )
