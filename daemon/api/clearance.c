@@ -101,9 +101,11 @@ static enum progress find_own_model(struct call *call)
         return CALL_FAIL(call, ERROR_BAD_REQUEST,
                          "%s is a template; name one of its models, with something in place of *",
                          QUOTE(name));
-    enum progress progress = origin_fetch(call);
+    enum progress progress = origin_fetch_named(call);
     if (progress == CALL_DONE)
         progress = find(call, name, must_queue(call), &call->entry);
+    if (progress == CALL_DONE && !call->entry)
+        progress = origin_fetch_template(call);
     if (progress != CALL_DONE)
         return progress;
     if (call->entry)

@@ -35,8 +35,14 @@ static enum progress copy(struct call *call, struct model *model, struct text or
     return CALL_DONE;
 }
 
-static enum progress copy_named(struct call *call, struct text name)
+enum progress origin_fetch_named(struct call *call)
 {
+    const msgpack_object *start_from = call->arguments.values[ARGUMENT_START_FROM];
+    if (!start_from || call->fetched.model ||
+        (call->method->traits & METHOD_CREATES &&
+         roster_has(&call->service->registry.roster, call_model_name(call))))
+        return CALL_DONE;
+    struct text name = value_text(start_from);
     struct entry *seed;
     if (!clearance_check_name(call, name, &call->error))
         return CALL_FAILED;
@@ -83,21 +89,10 @@ static bool takes_after_template(const struct call *call)
            (!(traits & METHOD_CREATES) || gives_no_options(call));
 }
 
-static bool exists(const struct call *call)
+enum progress origin_fetch_template(struct call *call)
 {
-    return roster_has(&call->service->registry.roster, call_model_name(call));
-}
-
-enum progress origin_fetch(struct call *call)
-{
-    const msgpack_object *start_from = call->arguments.values[ARGUMENT_START_FROM];
     enum progress progress = CALL_DONE;
-    if (start_from) {
-        bool needless =
-            call->fetched.model || (call->method->traits & METHOD_CREATES && exists(call));
-        return needless ? CALL_DONE : copy_named(call, value_text(start_from));
-    }
-    if (!takes_after_template(call) || exists(call))
+    if (!takes_after_template(call))
         return CALL_DONE;
     if (!call->fetched.model)
         progress = copy_template(call);

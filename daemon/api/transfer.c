@@ -3,6 +3,7 @@
 #include "daemon/api/replace.h"
 #include "daemon/learn/export.h"
 #include "daemon/log.h"
+#include "daemon/models/names.h"
 #include "daemon/store/backup.h"
 #include "proto/pack.h"
 #include "proto/value.h"
@@ -35,6 +36,9 @@ static bool load_upload(struct call *call)
     if (service_check_memory(call->service, call->upload.size, &call->error))
         call->fetched.model = export_load(buffer_text(&call->upload), &call->error);
     buffer_free(&call->upload);
+    /* A template copies the model that it names, which a file must not be able to choose. */
+    if (call->fetched.model && name_is_template(call_model_name(call)))
+        buffer_free(&call->fetched.model->origin);
     return call->fetched.model;
 }
 

@@ -149,3 +149,11 @@ def test_a_device_that_starts_from_the_pool_does_far_better_at_first(client):
         client.call("learn", model=model, rows=rows, labels=labels)
         errors.append(client.call("status", model=model)["score"]["mae"])
     assert errors[0] < errors[1] / 2
+
+
+def test_an_imported_template_gives_what_it_holds_and_follows_no_other_model(client):
+    pooled(client)
+    client.call("create", model="copy", start_from="pooled")
+    client.call("import", model="pump/*", **client.call("export", model="copy"))
+    client.call("learn", model="pooled", rows=ROWS, labels=LABELS)
+    assert answers(client, "pump/1") == answers(client, "copy") != answers(client, "pooled")

@@ -3,7 +3,8 @@
 FAULTS := $(call objects,$(wildcard tests/faults/*.c))
 ALLOCATORS := malloc calloc realloc aligned_alloc
 SOAKED := $(patsubst %,tests/e2e/test_%.py,kills faults load replay fleet)
-THREADED := $(patsubst %,tests/e2e/test_%.py,kills faults load durability versions transfer)
+THREADED := $(patsubst %,tests/e2e/test_%.py,kills faults load durability versions transfer \
+	fleet templates)
 
 .PHONY: faulty soak soak-long soak-threads soak-scaling
 
