@@ -118,7 +118,8 @@ struct learnd_prediction {
 bool learnd_predict(struct learnd_link *link, const char *model, const struct learnd_field *row,
                     size_t count, struct learnd_prediction *prediction, struct learnd_error *error);
 
-/* The same, and the daemon keeps the row until learnd_label gives its outcome under that id. */
+/* The same, and the daemon keeps the row until learnd_label gives its outcome under that id.
+ * A token needs the right to learn for this. */
 bool learnd_predict_for(struct learnd_link *link, const char *model, const char *id,
                         const struct learnd_field *row, size_t count,
                         struct learnd_prediction *prediction, struct learnd_error *error);

@@ -3,10 +3,10 @@
 #include "client/learnctl/draft.h"
 #include "client/learnctl/json.h"
 #include "client/learnctl/show.h"
+#include "proto/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,18 +21,27 @@ static bool cannot_use(const char *path, const char *cause, struct error *error)
 }
 
 /* Takes the lock that a daemon does, so that none runs there now or starts meanwhile. */
-static int claim_folder(const char *path, struct error *error)
+static int claim_folder(const char *path, bool *made, struct error *error)
 {
-    bool exists = mkdir(path, 0700) == 0 ? draft_sync_entry(path) : errno == EEXIST;
-    int folder = exists ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
-        return folder;
-    cannot_use(path,
-               errno == EWOULDBLOCK ? "a learnd, or another backup, is using it" : strerror(errno),
-               error);
-    if (folder >= 0)
-        close(folder);
-    return -1;
+    *made = mkdir(path, 0700) == 0;
+    bool exists = *made ? folders_sync_parent(path) : errno == EEXIST;
+    int folder = exists ? folders_lock(path) : -1;
+    if (folder < 0)
+        cannot_use(path,
+                   errno == EWOULDBLOCK ? "a learnd, or another backup, is using it"
+                                        : strerror(errno),
+                   error);
+    return folder;
+}
+
+/* An earlier backup and the only state of a stopped daemon look alike. */
+static bool check_vacant(int folder, const char *path, struct error *error)
+{
+    return faccessat(folder, DATABASE, F_OK, AT_SYMLINK_NOFOLLOW) < 0 ||
+           cannot_use(path,
+                      "it already holds a " DATABASE ", a stopped daemon's state or an earlier "
+                      "backup; choose another folder, or give --replace to overwrite it for good",
+                      error);
 }
 
 /* SQLite would apply an old log to the new file. But a log is part of the database beside it, and
@@ -117,10 +126,14 @@ bool command_backup(struct session *session)
 {
     const char *path = session->given->operands.each[0];
     uint64_t size = 0;
-    int folder = claim_folder(path, &session->error);
+    bool made;
+    int folder = claim_folder(path, &made, &session->error);
     if (folder < 0)
         return false;
-    bool done = clear_logs(folder, path, &session->error) && write_database(session, path, &size);
+    bool done = (session->given->replace || check_vacant(folder, path, &session->error)) &&
+                clear_logs(folder, path, &session->error) && write_database(session, path, &size);
+    if (!done && made)
+        rmdir(path);
     close(folder);
     if (done)
         print_backed_up(session->given, path, size);

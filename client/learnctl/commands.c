@@ -12,8 +12,9 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
                       "a value that means missing, as NA does; may be repeated"},
     [FLAG_SOURCE] = {"source", "NAME",
                      "number the rows under this name, and skip those learnt under it before"},
-    [FLAG_ID] = {"id", "ID", "keep the row, to be learnt when `label` gives its outcome"},
+    [FLAG_ID] = {"id", "ID", "keep the row for `label`; this needs the right to learn"},
     [FLAG_AGO] = {"ago", "SPAN", "take the latest snapshot that is this old: 45s, 90m, 1h30m, 2d"},
+    [FLAG_REPLACE] = {"replace", NULL, "overwrite the learnd.db that DIR holds"},
     [FLAG_CONNECT] = {"connect", "ADDR",
                       "HOST:PORT or a socket's path (default: " LEARND_DEFAULT_ADDRESS ")",
                       "LEARND_ADDRESS"},
@@ -89,7 +90,8 @@ static const struct command commands[] = {
      "- is standard input. What it replaces is kept as a snapshot.\n"
      "\n"
      "  learnctl export pump - | learnctl import pump-copy -\n"},
-    {"backup", command_backup, TAKES_FOLDER, 0, 0, "Copy the daemon's whole state into a folder",
+    {"backup", command_backup, TAKES_FOLDER, FLAG_BIT(FLAG_REPLACE), 0,
+     "Copy the daemon's whole state into a folder",
      "The daemon goes on working meanwhile. `learnd --state DIR` runs from the copy.\n"},
     {"ping", command_ping, TAKES_NOTHING, 0, 0, "Check that the daemon answers", NULL},
 };

@@ -11,6 +11,7 @@ enum flag {
     FLAG_SOURCE,
     FLAG_ID,
     FLAG_AGO,
+    FLAG_REPLACE,
     FLAG_CONNECT, /* every command takes this and the rest */
     FLAG_TIMEOUT,
     FLAG_TOKEN_FILE,

@@ -1,6 +1,7 @@
 #include "client/learnctl/draft.h"
 
 #include "client/learnctl/farewell.h"
+#include "proto/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,12 +43,6 @@ static bool find_place(struct draft *draft, const char *path, struct error *erro
     return realpath(path, draft->path) || cannot_write(path, error);
 }
 
-static const char *folder_of(const char *path, char copy[PATH_MAX])
-{
-    snprintf(copy, PATH_MAX, "%s", path);
-    return dirname(copy);
-}
-
 bool draft_open(struct draft *draft, const char *path, struct error *error)
 {
     char copy[PATH_MAX];
@@ -55,7 +50,8 @@ bool draft_open(struct draft *draft, const char *path, struct error *error)
         return false;
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on size is an error like any other */
     farewell_arrange(remove_scratch);
-    snprintf(scratch, sizeof scratch, "%s/.learnctl-XXXXXX", folder_of(draft->path, copy));
+    snprintf(copy, sizeof copy, "%s", draft->path);
+    snprintf(scratch, sizeof scratch, "%s/.learnctl-XXXXXX", dirname(copy));
     draft->descriptor = mkostemp(scratch, O_CLOEXEC);
     scratch_exists = draft->descriptor >= 0;
     return scratch_exists || cannot_write(path, error);
@@ -73,24 +69,13 @@ bool draft_write(struct draft *draft, uint64_t offset, struct text bytes, struct
     return true;
 }
 
-bool draft_sync_entry(const char *path)
-{
-    char copy[PATH_MAX];
-    int folder = open(folder_of(path, copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return false;
-    bool synced = fsync(folder) == 0;
-    close(folder);
-    return synced;
-}
-
 bool draft_publish(struct draft *draft, uint64_t size, struct error *error)
 {
     if (ftruncate(draft->descriptor, (off_t)size) < 0 || fsync(draft->descriptor) < 0 ||
         rename(scratch, draft->path) < 0)
         return cannot_write(draft->path, error);
     scratch_exists = false;
-    return draft_sync_entry(draft->path) ||
+    return folders_sync_parent(draft->path) ||
            FAIL(error, ERROR_STORAGE_FAILED, "%s is written, but its folder cannot be synced: %s",
                 QUOTE(text_of(draft->path)), strerror(errno));
 }

@@ -21,6 +21,3 @@ bool draft_publish(struct draft *draft, uint64_t size, struct error *error);
 
 /* Removes it, unless it was published. */
 void draft_close(struct draft *draft);
-
-/* Makes the entry for `path` in its folder survive a power cut. Sets errno if it cannot. */
-bool draft_sync_entry(const char *path);

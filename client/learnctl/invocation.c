@@ -105,6 +105,9 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
                     QUOTE(text_of(word)));
     case FLAG_TIMEOUT:
         return take_timeout(given, word, error);
+    case FLAG_REPLACE:
+        given->replace = true;
+        break;
     case FLAG_JSON:
         given->json = true;
         break;

@@ -15,7 +15,7 @@ struct invocation {
     struct learnd_options link; /* without the token */
     const char *token_file;
     int64_t ago_ms; /* negative unless given */
-    bool json;
+    bool json, replace;
     const char *target, *task, *source, *id;
     struct words ignored, missing;
 };

@@ -128,6 +128,11 @@ static const char *advice_for(const struct session *session)
         return "learnd takes changes again by itself once its disk has room, and works";
     if (session_failed_with(session, ERROR_NO_SUCH_SNAPSHOT))
         return "`learnctl snapshots MODEL` lists those that there are";
+    if (failure_says(session, "speaks only TLS"))
+        return "give --tls, or --tls-ca FILE if its certificate is from an authority of your own";
+    if (failure_says(session, "hostname mismatch") || failure_says(session, "address mismatch"))
+        return "give --connect a name or address that its certificate lists, or give learnd a "
+               "certificate with this one as a subjectAltName";
     if (session_failed_with(session, ERROR_TLS) && !session->given->link.tls_ca &&
         failure_says(session, "cannot be trusted"))
         return "if its authority is your own, name that one's certificate with --tls-ca";

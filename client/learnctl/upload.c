@@ -53,7 +53,8 @@ static void note_failure(struct upload *upload, const struct learnd_error *failu
     session->failure = *failure;
     if (session_failed_with(session, ERROR_SEQ_GAP))
         error_set(&session->error, ERROR_SEQ_GAP,
-                  "model %s was dropped and made again midway, and lacks the rows sent so far",
+                  "model %s lacks rows that it had taken: it was dropped and made again midway, or "
+                  "learnd came back from an older backup",
                   QUOTE(text_of(session->given->model)));
     else
         error_set(&session->error, ERROR_BAD_REQUEST, "%s", failure->message);

@@ -97,7 +97,7 @@ static void admit_doubt(struct learnd_error *error)
     link_report(&doubt, error);
 }
 
-/* A gap means that the model was dropped and made again, and knows no more of this series. */
+/* A gap means that the model was made again, or is from an older backup, and has lost count. */
 static const msgpack_object *send_in_series(struct learnd_link *link, const struct lesson *lesson,
                                             struct series *series, struct learnd_error *error)
 {

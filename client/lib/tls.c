@@ -1,6 +1,7 @@
 #include "client/lib/tls.h"
 
 #include "proto/address.h"
+#include "proto/tls_reason.h"
 
 #include <netdb.h>
 #include <openssl/err.h>
@@ -15,25 +16,15 @@ struct tls {
     bool host_is_name; /* and not an IP address */
 };
 
-/* The first of OpenSSL's errors is the root of the rest. It leaves none for the caller's own. */
-static const char *take_reason(void)
-{
-    unsigned long code = ERR_peek_error();
-    const char *reason =
-        ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
-    ERR_clear_error();
-    return reason ? reason : "OpenSSL gives no reason";
-}
-
 static bool cannot_start(struct error *error)
 {
-    return FAIL(error, ERROR_TLS, "TLS cannot start: %s", take_reason());
+    return FAIL(error, ERROR_TLS, "TLS cannot start: %s", tls_reason());
 }
 
 static bool cannot_use(const char *role, const char *path, struct error *error)
 {
     return FAIL(error, ERROR_TLS, "cannot use %s as %s: %s", QUOTE(text_of(path)), role,
-                take_reason());
+                tls_reason());
 }
 
 static bool read_host(struct tls *tls, const char *address, struct error *error)
@@ -125,7 +116,7 @@ static const char *advice_for(int reason)
 static bool fail(const struct tls *tls, struct error *error)
 {
     long verdict = SSL_get_verify_result(tls->session);
-    const char *advice = advice_for(ERR_GET_REASON(ERR_peek_error())), *reason = take_reason();
+    const char *advice = advice_for(ERR_GET_REASON(ERR_peek_error())), *reason = tls_reason();
     if (verdict == X509_V_OK)
         return FAIL(error, ERROR_TLS, "TLS failed: %s%s", reason, advice);
     return FAIL(error, ERROR_TLS, "learnd's certificate cannot be trusted for %s: %s",

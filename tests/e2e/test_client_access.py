@@ -215,6 +215,16 @@ def test_an_unverified_daemon_gets_nothing(ctl, guarded, token, pem, host, name,
     with Front(guarded, pem, name) as front:
         errors = ctl.fail("list", "--connect", f"{host}:{front.port}", "--tls-ca", pem("ca.crt"))
     assert cause in errors and (front.heard, front.connections) == (b"", 1)
+    assert ("that its certificate lists" in errors) == ("mismatch" in cause)
+
+
+@pytest.mark.parametrize("variables", [{}, {"LEARND_TOKEN": "any"}])
+def test_a_plain_client_of_a_tls_port_is_told_the_flags(tmp_path, pem, variables):
+    flags = "--tls-certificate", pem("numbered.crt"), "--tls-key", pem("numbered.key")
+    with Daemon(tmp_path, *flags) as daemon:
+        ctl = Learnctl(daemon.address, tmp_path)
+        ctl.variables = variables
+        assert "give --tls, or --tls-ca" in ctl.fail("ping")
 
 
 @pytest.mark.filterwarnings("ignore:ssl.TLSVersion")

@@ -221,7 +221,7 @@ def test_a_damaged_model_is_listed_with_its_cures_and_an_import_is_one(ctl, daem
 def test_a_daemon_runs_from_a_backup_that_replaced_an_earlier_one(ctl, daemon):
     for _ in range(2):
         teach(ctl, 50)
-        assert ctl("backup", "state").endswith("learnd --state state\n")
+        assert ctl("backup", "state", "--replace").endswith("learnd --state state\n")
         files = [(path.name, path.stat().st_mode & 0o777) for path in ctl.folder.rglob("*")]
         assert files == [("state", 0o700), ("learnd.db", 0o600)]
         with Daemon(ctl.folder) as copy:
@@ -235,11 +235,27 @@ def test_a_backup_leaves_alone_the_folder_of_a_live_or_crashed_daemon(ctl):
         assert "is using it" in ctl.fail("backup", "state")
         other.kill()
         before = contents(other.state)
-        assert "did not stop cleanly" in ctl.fail("backup", "state")
+        assert "did not stop cleanly" in ctl.fail("backup", "state", "--replace")
         assert contents(other.state) == before
     (other.state / "learnd.db").unlink()
     ctl("backup", "state")
     assert not (other.state / "learnd.db-wal").exists()
+
+
+def test_a_backup_leaves_alone_the_state_of_a_stopped_daemon(ctl):
+    with Daemon(ctl.folder) as other:
+        other.call("create", model="precious", task="regress")
+    before = contents(other.state)
+    assert "give --replace" in ctl.fail("backup", "state")
+    assert contents(other.state) == before
+
+
+def test_a_refused_backup_removes_only_a_folder_that_it_made(ctl):
+    (ctl.folder / "old").mkdir()
+    for folder in "old", "new":
+        with impostor(ctl, in_turn({"code": "forbidden", "message": "not for you"})):
+            assert "not for you" in ctl.fail("backup", folder)
+    assert [path.name for path in ctl.folder.iterdir()] == ["old"]
 
 
 def test_a_backup_starts_again_after_a_lost_connection(ctl):
@@ -262,11 +278,11 @@ def test_a_backup_starts_again_after_a_lost_connection(ctl):
 def test_a_backup_that_fails_midway_keeps_the_earlier_one(ctl, ending):
     ctl.file("earlier", "learnd.db")
     with impostor(ctl, in_turn({"size": 6, "data": b"abc"}, ending)):
-        ctl.fail("backup", ".")
+        assert "--replace" not in ctl.fail("backup", ".", "--replace")
     assert contents(ctl.folder) == {"learnd.db": b"earlier"}
 
 
-@pytest.mark.parametrize("command", ["export m learnd.db", "backup ."])
+@pytest.mark.parametrize("command", ["export m learnd.db", "backup . --replace"])
 def test_a_full_disk_or_a_signal_keeps_the_earlier_file_and_leaves_no_other(ctl, daemon, command):
     def cramp():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))

@@ -312,7 +312,7 @@ def test_a_model_remade_midway_stops_the_file_and_resuming_teaches_it_all(ctl, d
     daemon.call("drop", model="m")
     daemon.call("create", model="m", task="regress")
     errors = learner.communicate(table(900)[len(table(500)) :].encode(), PATIENCE)[1].decode()
-    assert learner.returncode == 1 and "dropped and made again" in errors
+    assert learner.returncode == 1 and "made again" in errors and "older backup" in errors
     assert daemon.call("status", model="m")["seen"] == 0
     ctl("learn", "m", ctl.file(table(900)), "--target", "y", *advised_flag(errors))
     assert_as_if_unbroken(ctl, daemon, table(900))
