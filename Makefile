@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK) openssl) -lunistring -lm
 DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd) $(PROTO_LIBS)
-LEARNCTL_LIBS = $(shell pkg-config --libs jansson) -lcsv $(PROTO_LIBS)
+LEARNCTL_LIBS = $(shell pkg-config --libs jansson ncursesw) -lcsv $(PROTO_LIBS)
 
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
