@@ -34,10 +34,11 @@ FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 FLAGS_avx2 := -mavx2 -mfma
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-PROTO := $(call objects,$(wildcard proto/*.c))
+JSON := $(call objects,proto/json.c)
+PROTO := $(filter-out $(JSON),$(call objects,$(wildcard proto/*.c)))
 LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
-SERVER := $(call objects,daemon/log.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
+SERVER := $(call objects,daemon/log.c proto/json.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
 	daemon/http daemon/models daemon/net daemon/store)))
 PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c \
 	daemon/supervision/*.c)))
@@ -57,7 +58,7 @@ all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.s
 $(BUILD)/learnd: $(PROGRAM) $(SERVER) $(LEARN) $(PROTO)
 	$(LINK) -o $@ $^ $(DAEMON_LIBS)
 
-$(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(PROTO)
+$(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(JSON) $(PROTO)
 	$(LINK) -o $@ $^ $(LEARNCTL_LIBS)
 
 # One object with only the public names left, so that the rest cannot clash with a program's.

@@ -1,6 +1,6 @@
 #include "daemon/access/exposure.h"
+#include "daemon/http/http.h"
 #include "daemon/log.h"
-#include "daemon/net/listener.h"
 #include "daemon/net/tls.h"
 #include "daemon/settings/flags.h"
 #include "daemon/settings/table.h"
@@ -10,31 +10,42 @@
 #include <signal.h>
 #include <stdio.h>
 
+struct protocols {
+    struct server server;
+    struct http http;
+};
+
+static void stop(struct protocols *protocols)
+{
+    http_stop(&protocols->http);
+    server_stop(&protocols->server);
+}
+
 static void on_stop_signal(uv_signal_t *signal, int number)
 {
     log_line(LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    server_stop(signal->data);
+    stop(signal->data);
 }
 
-static void warn_of_plain_tokens(const struct settings *settings)
+static void warn_of_plain_tokens(const struct endpoints *endpoints, const struct policy *policy)
 {
-    for (size_t i = 0; i < settings->listen.count && !settings->policy.tls; i++) {
-        if (!exposure_is_local(&settings->listen.each[i].addresses)) {
+    for (size_t i = 0; i < endpoints->count && !policy->tls; i++) {
+        if (!exposure_is_local(&endpoints->each[i].addresses)) {
             log_line(LOG_WARNING,
                      "tokens and samples sent to %s can be read on the network; set "
                      "tls_certificate and tls_key",
-                     settings->listen.each[i].name);
+                     endpoints->each[i].name);
             return;
         }
     }
 }
 
-static bool listen_on_all(struct server *server, const struct settings *settings,
+static bool listen_on_all(struct listeners *listeners, const struct endpoints *endpoints,
                           struct error *error)
 {
-    for (size_t i = 0; i < settings->listen.count; i++) {
-        const struct endpoint *endpoint = &settings->listen.each[i];
-        if (!listeners_open(server, &endpoint->addresses, error)) {
+    for (size_t i = 0; i < endpoints->count; i++) {
+        const struct endpoint *endpoint = &endpoints->each[i];
+        if (!listeners_open(listeners, &endpoint->addresses, error)) {
             error_prefix(error, "cannot listen on %s", endpoint->name);
             return false;
         }
@@ -48,17 +59,19 @@ static bool serve(uv_loop_t *loop, struct service *service, const struct setting
 {
     static const int stop_signals[] = {SIGTERM, SIGINT};
     uv_signal_t signals[COUNT_OF(stop_signals)];
-    struct server server;
-    server_start(&server, loop, service);
+    struct protocols protocols;
+    server_start(&protocols.server, loop, service);
+    http_start(&protocols.http, &protocols.server);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         uv_signal_init(loop, &signals[i]);
-        signals[i].data = &server;
+        signals[i].data = &protocols;
         uv_signal_start(&signals[i], on_stop_signal, stop_signals[i]);
         uv_unref((uv_handle_t *)&signals[i]);
     }
-    bool started = listen_on_all(&server, settings, error);
+    bool started = listen_on_all(&protocols.http.listeners, &settings->http, error) &&
+                   listen_on_all(&protocols.server.listeners, &settings->listen, error);
     if (!started)
-        server_stop(&server);
+        stop(&protocols);
     uv_run(loop, UV_RUN_DEFAULT);
 
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -86,7 +99,8 @@ static bool load_and_run(const struct invocation *invocation, struct error *erro
     struct settings settings;
     if (!settings_load(&settings, &invocation->sources, error))
         return false;
-    warn_of_plain_tokens(&settings);
+    warn_of_plain_tokens(&settings.listen, &settings.policy);
+    warn_of_plain_tokens(&settings.http, &settings.policy);
     bool good = true;
     if (invocation->action == ACTION_CHECK)
         settings_print(&settings);

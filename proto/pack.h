@@ -86,3 +86,13 @@ static inline void pack_error_fields(struct buffer *out, const struct error *err
     pack_string(out, "message");
     pack_string(out, error->message);
 }
+
+static inline void pack_error(struct buffer *out, const struct error *error)
+{
+    pack_map(out, 2 + (size_t)(error->code == ERROR_SEQ_GAP));
+    pack_error_fields(out, error);
+    if (error->code == ERROR_SEQ_GAP) {
+        pack_string(out, "expected");
+        pack_count(out, error->expected);
+    }
+}

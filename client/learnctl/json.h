@@ -1,11 +1,9 @@
 /* Output for programs. */
 #pragma once
 
-#include "proto/value.h"
+#include "proto/json.h"
 
-#include <jansson.h>
-
-/* Keys that are not strings are spelt as strings, and numbers that are not finite become null. */
+/* json_from_value, which here cannot fail. */
 json_t *json_from_reply(const msgpack_object *value);
 
 /* As one line on stdout. Takes over the reference. */

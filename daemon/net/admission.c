@@ -3,7 +3,6 @@
 #include "daemon/net/wire.h"
 
 enum {
-    INTRODUCTION_SECONDS = 10,
     MOST_FAILURES = 5,
     /* About the most that a stranger can make the daemon hold. */
     PLAIN_STRANGER_BYTES = 16 << 10,
@@ -40,7 +39,7 @@ static void on_too_late(uv_timer_t *timer)
 }
 
 /* Together they may take a quarter of the memory. */
-static size_t most_strangers(const struct policy *policy)
+size_t admission_most_strangers(const struct policy *policy)
 {
     size_t each = policy->tls ? TLS_STRANGER_BYTES : PLAIN_STRANGER_BYTES;
     return FEWEST_STRANGERS + policy->most_memory / 4 / each;
@@ -53,7 +52,7 @@ static bool make_room(struct server *server, struct error *error)
         error_set(error, ERROR_LIMIT_EXCEEDED,
                   "the daemon has its limit of %zu connections (max_connections)",
                   server->most_connections);
-    else if (server->stranger_count >= most_strangers(server->service->policy))
+    else if (server->stranger_count >= admission_most_strangers(server->service->policy))
         error_set(error, ERROR_LIMIT_EXCEEDED, "too many clients have yet to say who they are");
     else
         return true;
@@ -75,24 +74,30 @@ static void welcome(struct connection *connection)
 }
 
 /* A peer that `allow` leaves out is told nothing. */
-static bool screen_tcp(struct connection *connection)
+bool admission_allows(struct server *server, const uv_tcp_t *socket, struct address *peer)
 {
-    const struct policy *policy = connection->server->service->policy;
-    struct address *peer = &connection->peer;
+    const struct networks *allowed = &server->service->policy->allowed;
     int size = sizeof peer->socket;
-    if (uv_tcp_getpeername(&connection->socket.tcp, (struct sockaddr *)&peer->socket, &size) == 0)
-        peer->size = (socklen_t)size;
-    if (policy->allowed.count > 0 && (!peer->size || !networks_hold(&policy->allowed, peer))) {
-        struct error error;
-        error_set(&error, ERROR_FORBIDDEN, "allow does not name its address");
-        connection_warn(connection, "a client was turned away", &error);
+    if (uv_tcp_getpeername(socket, (struct sockaddr *)&peer->socket, &size) != 0)
         return false;
-    }
-    return !policy->tls || tls_start(&connection->tls, policy->tls);
+    peer->size = (socklen_t)size;
+    if (allowed->count == 0 || networks_hold(allowed, peer))
+        return true;
+    server_warn(server, peer, "a client was turned away",
+                &(struct error){.message = "allow does not name its address"});
+    return false;
 }
 
-bool admission_accept(struct server *server, uv_stream_t *listener)
+static bool screen_tcp(struct connection *connection)
 {
+    SSL_CTX *tls = connection->server->service->policy->tls;
+    return admission_allows(connection->server, &connection->socket.tcp, &connection->peer) &&
+           (!tls || tls_start(&connection->tls, tls));
+}
+
+bool admission_accept(struct listeners *listeners, uv_stream_t *listener)
+{
+    struct server *server = OWNER_OF(listeners, struct server, listeners);
     struct error error;
     struct connection *connection = connection_new(server, listener->type);
     if (!connection)

@@ -6,8 +6,16 @@
 
 #include "daemon/net/connection.h"
 
+enum { INTRODUCTION_SECONDS = 10 };
+
 /* False if there was no memory even to accept it. */
-bool admission_accept(struct server *server, uv_stream_t *listener);
+bool admission_accept(struct listeners *listeners, uv_stream_t *listener);
+
+/* Finds a TCP client's address, and whether `allow` lets it in. */
+bool admission_allows(struct server *server, const uv_tcp_t *socket, struct address *peer);
+
+/* How many strangers there may be at once. */
+size_t admission_most_strangers(const struct policy *policy);
 
 /* Takes a stranger off the list once it is known. */
 void admission_review(struct connection *connection);

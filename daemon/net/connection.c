@@ -1,6 +1,5 @@
 #include "daemon/net/connection.h"
 
-#include "daemon/log.h"
 #include "daemon/net/admission.h"
 #include "daemon/net/wire.h"
 
@@ -11,7 +10,6 @@ enum {
     STALL_MS = 2000,
     SHEDDING_GAP_MS = 100,
     TRIFLING_BYTES = 16 << 10,
-    WARNING_GAP_MS = 1000,
 };
 
 void connection_schedule(struct connection *connection)
@@ -37,19 +35,7 @@ static void on_deadline(uv_timer_t *timer)
 void connection_warn(const struct connection *connection, const char *what,
                      const struct error *error)
 {
-    struct server *server = connection->server;
-    if (uv_now(server->loop) < server->quiet_until) {
-        server->warnings_left_out++;
-        return;
-    }
-    if (server->warnings_left_out > 0)
-        log_line(LOG_WARNING, "%zu warning(s) about clients were left out",
-                 server->warnings_left_out);
-    server->warnings_left_out = 0;
-    server->quiet_until = uv_now(server->loop) + WARNING_GAP_MS;
-    log_line(LOG_WARNING, "%s: %s (from %s)", what, error->message,
-             connection->socket.handle.type == UV_TCP ? address_name(&connection->peer).string
-                                                      : "a Unix socket");
+    server_warn(connection->server, &connection->peer, what, error);
 }
 
 static void note_failure(struct connection *connection, const struct error *error)
@@ -226,7 +212,7 @@ static void on_timer_closed(uv_handle_t *timer)
     rpc_free(&connection->rpc);
     tls_free(&connection->tls);
     heap_free(connection);
-    server_connection_closed(server);
+    server_release(server);
 }
 
 static void on_socket_closed(uv_handle_t *socket)
@@ -300,7 +286,7 @@ struct connection *connection_new(struct server *server, uv_handle_type type)
     uv_timer_init(server->loop, &connection->deadline);
     connection->socket.handle.data = connection->deadline.data = connection;
     LIST_ADD(server, all, connection);
-    server->connection_count++;
+    server_hold(server);
     server->open_count++;
     return connection;
 }

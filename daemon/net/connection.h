@@ -73,7 +73,6 @@ void connection_schedule(struct connection *connection);
 /* Makes this error its last reply. */
 void connection_break_off(struct connection *connection, const struct error *error);
 
-/* Logs it with the client's address, unless another warning came just before. */
 void connection_warn(const struct connection *connection, const char *what,
                      const struct error *error);
 

@@ -182,11 +182,6 @@ void rpc_pack_result(const struct rpc *rpc, const struct buffer *result, struct 
 void rpc_pack_error(const struct rpc *rpc, const struct error *error, struct buffer *out)
 {
     pack_envelope(rpc, out);
-    pack_map(out, 2 + (size_t)(error->code == ERROR_SEQ_GAP));
-    pack_error_fields(out, error);
-    if (error->code == ERROR_SEQ_GAP) {
-        pack_string(out, "expected");
-        pack_count(out, error->expected);
-    }
+    pack_error(out, error);
     pack_nil(out);
 }

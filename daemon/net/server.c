@@ -1,12 +1,14 @@
 #include "daemon/net/server.h"
 
-#include "daemon/net/connection.h"
-#include "daemon/net/listener.h"
+#include "daemon/log.h"
+#include "daemon/net/admission.h"
 
 #include <sys/resource.h>
 
 /* For the database, the listeners, libuv, and clients that are being turned away. */
 enum { SPARE_DESCRIPTORS = 64 };
+
+enum { WARNING_GAP_MS = 1000 };
 
 /* Out of descriptors, libuv drops clients without a word, so the limit stays below that. */
 static size_t connection_limit(size_t wanted)
@@ -43,6 +45,7 @@ static void on_durable(void *server, uint64_t commit)
 void server_start(struct server *server, uv_loop_t *loop, struct service *service)
 {
     *server = (struct server){.loop = loop, .service = service};
+    server->listeners = (struct listeners){loop, "listening on", admission_accept, NULL};
     server->most_connections = connection_limit(service->policy->most_connections);
     uv_idle_init(loop, &server->turns);
     uv_check_init(loop, &server->round_end);
@@ -52,6 +55,22 @@ void server_start(struct server *server, uv_loop_t *loop, struct service *servic
     service->committer.listener = server;
 }
 
+void server_warn(struct server *server, const struct address *peer, const char *what,
+                 const struct error *error)
+{
+    if (uv_now(server->loop) < server->quiet_until) {
+        server->warnings_left_out++;
+        return;
+    }
+    if (server->warnings_left_out > 0)
+        log_line(LOG_WARNING, "%zu warning(s) about clients were left out",
+                 server->warnings_left_out);
+    server->warnings_left_out = 0;
+    server->quiet_until = uv_now(server->loop) + WARNING_GAP_MS;
+    log_line(LOG_WARNING, "%s: %s (from %s)", what, error->message,
+             peer->size ? address_name(peer).string : "a Unix socket");
+}
+
 void server_run_turns(struct server *server)
 {
     uv_idle_start(&server->turns, on_turns);
@@ -59,16 +78,21 @@ void server_run_turns(struct server *server)
 
 static void finish_if_stopped(struct server *server)
 {
-    if (!server->stopping || server->connection_count > 0)
+    if (!server->stopping || server->holds > 0)
         return;
     uv_close((uv_handle_t *)&server->turns, NULL);
     uv_close((uv_handle_t *)&server->round_end, NULL);
     service_stop(server->service);
 }
 
-void server_connection_closed(struct server *server)
+void server_hold(struct server *server)
 {
-    server->connection_count--;
+    server->holds++;
+}
+
+void server_release(struct server *server)
+{
+    server->holds--;
     finish_if_stopped(server);
 }
 
@@ -77,7 +101,7 @@ void server_stop(struct server *server)
     if (server->stopping)
         return;
     server->stopping = true;
-    listeners_close(server);
+    listeners_close(&server->listeners);
     connections_wind_down(server);
     finish_if_stopped(server);
 }

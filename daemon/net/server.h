@@ -2,24 +2,18 @@
 #pragma once
 
 #include "daemon/api/call.h"
-
-union stream {
-    uv_handle_t handle;
-    uv_stream_t stream;
-    uv_tcp_t tcp;
-    uv_pipe_t pipe;
-};
+#include "daemon/net/listener.h"
 
 struct server {
     uv_loop_t *loop;
     struct service *service;
-    struct listener *listeners;
+    struct listeners listeners;
 
     struct connection *all;
     struct connection *runnable;  /* they have work left, and wait for their next turn */
     struct connection *holding;   /* they have replies that wait for a commit */
     struct connection *strangers; /* oldest first; see admission.h */
-    size_t connection_count;      /* with those that are closed but not yet freed */
+    size_t holds;                 /* see server_hold */
     size_t open_count, stranger_count, most_connections;
 
     uv_idle_t turns;
@@ -38,6 +32,14 @@ void server_start(struct server *server, uv_loop_t *loop, struct service *servic
 /* Finishes the calls under way and sends their replies, then stops the service. */
 void server_stop(struct server *server);
 
+/* The service does not stop while anything that may call it holds the server: a connection that
+ * is not yet freed, or another protocol. */
+void server_hold(struct server *server);
+void server_release(struct server *server);
+
+/* Logs it with the client's address, unless another warning came just before. */
+void server_warn(struct server *server, const struct address *peer, const char *what,
+                 const struct error *error);
+
 /* For connections. */
 void server_run_turns(struct server *server);
-void server_connection_closed(struct server *server);

@@ -49,11 +49,12 @@ static bool fill_gaps(struct settings *settings, struct error *error)
             setting_apply(setting_find("listen"), settings, LEARND_DEFAULT_ADDRESS, error));
 }
 
-static bool check_listeners(const struct settings *settings, struct error *error)
+static bool check_listeners(const struct endpoints *endpoints, const struct policy *policy,
+                            struct error *error)
 {
-    for (size_t i = 0; i < settings->listen.count; i++) {
-        const struct endpoint *endpoint = &settings->listen.each[i];
-        if (!exposure_check(&settings->policy, &endpoint->addresses, CARRIES_TOKENS, error)) {
+    for (size_t i = 0; i < endpoints->count; i++) {
+        const struct endpoint *endpoint = &endpoints->each[i];
+        if (!exposure_check(policy, &endpoint->addresses, CARRIES_TOKENS, error)) {
             error_prefix(error, "will not listen on %s", endpoint->name);
             return false;
         }
@@ -72,7 +73,8 @@ bool settings_load(struct settings *settings, const struct settings_sources *sou
         apply_flags(settings, sources, error) && fill_gaps(settings, error) &&
         (!settings->tokens[0] || token_file_read(settings->tokens, &policy->tokens, error)) &&
         certificates_load(&settings->certificates, &policy->tls, error) &&
-        check_listeners(settings, error);
+        check_listeners(&settings->listen, policy, error) &&
+        check_listeners(&settings->http, policy, error);
     if (!good)
         settings_free(settings);
     return good;

@@ -23,7 +23,7 @@ struct endpoints {
 
 struct settings {
     char state[PATH_MAX], tokens[PATH_MAX];
-    struct endpoints listen;
+    struct endpoints listen, http;
     struct certificates certificates;
     const struct simd *simd;
     struct policy policy;

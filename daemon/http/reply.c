@@ -1,0 +1,113 @@
+#include "daemon/http/reply.h"
+
+#include "daemon/http/translate.h"
+#include "proto/pack.h"
+
+struct header {
+    const char *name, *value;
+};
+
+static const struct header precautions[] = {
+    {"Cache-Control", "no-store"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Content-Security-Policy",
+     "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+};
+
+static const unsigned statuses[ERROR_CODES] = {
+    [ERROR_UNKNOWN_METHOD] = MHD_HTTP_NOT_FOUND,
+    [ERROR_UNAUTHENTICATED] = MHD_HTTP_UNAUTHORIZED,
+    [ERROR_FORBIDDEN] = MHD_HTTP_FORBIDDEN,
+    [ERROR_NO_SUCH_MODEL] = MHD_HTTP_NOT_FOUND,
+    [ERROR_MODEL_EXISTS] = MHD_HTTP_CONFLICT,
+    [ERROR_NO_SUCH_SNAPSHOT] = MHD_HTTP_NOT_FOUND,
+    [ERROR_SNAPSHOT_EXISTS] = MHD_HTTP_CONFLICT,
+    [ERROR_NO_CHALLENGER] = MHD_HTTP_NOT_FOUND,
+    [ERROR_UNKNOWN_ID] = MHD_HTTP_NOT_FOUND,
+    [ERROR_SEQ_GAP] = MHD_HTTP_CONFLICT,
+    [ERROR_DIVERGED] = MHD_HTTP_CONFLICT,
+    [ERROR_LIMIT_EXCEEDED] = MHD_HTTP_CONTENT_TOO_LARGE,
+    [ERROR_OUT_OF_MEMORY] = MHD_HTTP_SERVICE_UNAVAILABLE,
+    [ERROR_STORAGE_FAILED] = MHD_HTTP_SERVICE_UNAVAILABLE,
+    [ERROR_DAMAGED_FILE] = MHD_HTTP_SERVICE_UNAVAILABLE,
+    [ERROR_DAMAGED_MODEL] = MHD_HTTP_INTERNAL_SERVER_ERROR,
+    [ERROR_CONNECTION] = MHD_HTTP_SERVICE_UNAVAILABLE,
+};
+
+/* These take a NULL response, and give one, where memory has run out. */
+static struct MHD_Response *with(struct MHD_Response *response, struct header header)
+{
+    if (!response || MHD_add_response_header(response, header.name, header.value) == MHD_YES)
+        return response;
+    MHD_destroy_response(response);
+    return NULL;
+}
+
+static struct MHD_Response *from_buffer(struct buffer *body)
+{
+    struct MHD_Response *response =
+        body->failed ? NULL
+                     : MHD_create_response_from_buffer_with_free_callback(body->size, body->bytes,
+                                                                          heap_free);
+    if (response)
+        *body = (struct buffer){0};
+    return response;
+}
+
+static struct MHD_Response *from_error(const struct error *error)
+{
+    struct buffer packed = {0}, json = {0};
+    struct error ignored;
+    pack_error(&packed, error);
+    struct MHD_Response *response =
+        translate_reply(&packed, SIZE_MAX, &json, &ignored) ? from_buffer(&json) : NULL;
+    buffer_free(&packed);
+    buffer_free(&json);
+    return response;
+}
+
+static enum MHD_Result queue(struct MHD_Connection *connection, unsigned status, const char *type,
+                             struct MHD_Response *response)
+{
+    response = with(response, (struct header){"Content-Type", type});
+    for (size_t i = 0; i < COUNT_OF(precautions); i++)
+        response = with(response, precautions[i]);
+    if (!response)
+        return MHD_NO;
+    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+enum MHD_Result reply_buffer(struct MHD_Connection *connection, unsigned status, const char *type,
+                             struct buffer *body)
+{
+    return queue(connection, status, type, from_buffer(body));
+}
+
+enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned status, const char *type,
+                               struct text body)
+{
+    return queue(
+        connection, status, type,
+        MHD_create_response_from_buffer(body.size, (void *)body.bytes, MHD_RESPMEM_PERSISTENT));
+}
+
+enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status,
+                            const struct error *error)
+{
+    struct MHD_Response *response = from_error(error);
+    if (!status)
+        status = statuses[error->code] ? statuses[error->code] : MHD_HTTP_BAD_REQUEST;
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        response = with(response, (struct header){"WWW-Authenticate", "Bearer"});
+    return queue(connection, status, REPLY_JSON, response);
+}
+
+enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *allowed,
+                                 const struct error *error)
+{
+    return queue(connection, MHD_HTTP_METHOD_NOT_ALLOWED, REPLY_JSON,
+                 with(from_error(error), (struct header){"Allow", allowed}));
+}

@@ -1,0 +1,26 @@
+/* Responses, each with the headers that keep a browser from misusing it. */
+#pragma once
+
+#include "proto/buffer.h"
+#include "proto/errors.h"
+
+#include <microhttpd.h>
+
+#define REPLY_JSON "application/json"
+#define REPLY_TEXT "text/plain; charset=utf-8"
+
+/* Takes over the buffer's bytes. */
+enum MHD_Result reply_buffer(struct MHD_Connection *connection, unsigned status, const char *type,
+                             struct buffer *body);
+
+/* For bytes that last as long as the program. */
+enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned status, const char *type,
+                               struct text body);
+
+/* With a status of 0, the error's code chooses one. */
+enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status,
+                            const struct error *error);
+
+/* For a request whose verb the path does not take. */
+enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *allowed,
+                                 const struct error *error);
