@@ -40,10 +40,16 @@ void grid_scale_floats(struct grid *grid, uint32_t row, uint32_t count, float fa
         cells[i] *= factor;
 }
 
+void *grid_detach(struct grid *grid)
+{
+    void *cells = grid->cells;
+    *grid = (struct grid){0};
+    return cells;
+}
+
 void grid_free(struct grid *grid)
 {
-    heap_free(grid->cells);
-    *grid = (struct grid){0};
+    heap_free(grid_detach(grid));
 }
 
 void grid_archive(struct grid *grid, uint32_t rows, size_t row_bytes, struct archive *archive)

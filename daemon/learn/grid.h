@@ -16,6 +16,7 @@ struct grid {
 bool grid_grow(struct grid *grid, uint32_t rows, size_t row_bytes);
 void grid_clear(struct grid *grid);
 void grid_scale_floats(struct grid *grid, uint32_t row, uint32_t count, float factor);
+void *grid_detach(struct grid *grid); /* its cells become the caller's to free */
 void grid_free(struct grid *grid);
 void grid_archive(struct grid *grid, uint32_t rows, size_t row_bytes, struct archive *archive);
 

@@ -134,6 +134,16 @@ static void add_served(const struct model *model, const struct served *served, d
                                     served->scores[0], lesson->typical_error);
 }
 
+bool lesson_reserve(struct model *model, const struct row *row, uint32_t classes)
+{
+    struct learner *learner = model->learner;
+    if (model_memory(model) > 0 && !reservoir_reserve(&model->reservoir, row, model_memory(model)))
+        return false;
+    return !learner->class->prepare ||
+           learner->class->prepare(learner, row, model_outputs(model, classes),
+                                   model->state.steps + 1, 1 + rehearsals_at_most(model));
+}
+
 bool lesson_give(struct model *model, const struct sample *sample, double label,
                  const struct served *served, bool stale, struct workspace *work,
                  struct error *error)

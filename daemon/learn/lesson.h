@@ -3,6 +3,10 @@
 
 #include "daemon/learn/model.h"
 
+/* Takes all the memory that the row's lesson needs, and changes nothing else. The row's strangers
+ * may be admitted in between, and with its label the model will have that many classes. */
+bool lesson_reserve(struct model *model, const struct row *row, uint32_t classes);
+
 /* `label` is the number, or the class's. `served` is what the rule's heads are judged by; `stale`
  * says that the model has changed since the evaluation. */
 bool lesson_give(struct model *model, const struct sample *sample, double label,

@@ -116,7 +116,7 @@ bool model_admit(struct model *model, struct sample *sample, bool new_class, str
     uint32_t affordable = LIMIT_WEIGHTS / model_outputs(model, classes);
     double most = lesser(model->encoder.widest_row, affordable);
     uint32_t room = (uint32_t)lesser(model->learner->features + sample->row.strangers, most);
-    if (!reserve(model, room, classes) ||
+    if (!reserve(model, room, classes) || !encoder_reserve(&model->encoder, sample, room) ||
         (new_class && !classes_add(&model->classes, &sample->label)))
         return FAIL_MEMORY(error);
     bool admitted = encoder_admit(&model->encoder, sample, room, work, error);

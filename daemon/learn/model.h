@@ -49,7 +49,8 @@ void model_free(struct model *model);
 /* How many scores it has for that many classes. */
 uint32_t model_outputs(const struct model *model, uint32_t classes);
 
-/* Takes in the new features of a sample that has been read, and maybe its label as a new class. */
+/* Takes in the new features of a sample that has been read, and maybe its label as a new class.
+ * Short of memory, it changes nothing. */
 bool model_admit(struct model *model, struct sample *sample, bool new_class, struct workspace *work,
                  struct error *error);
 
@@ -90,7 +91,8 @@ struct served {
     const struct opinions *opinions;
 };
 
-/* Predicts, scores that prediction, and learns. A bad sample changes nothing. */
+/* Predicts, scores that prediction, and learns. A bad sample, or want of memory, changes nothing.
+ */
 bool model_learn(struct model *model, struct sample *sample, struct prediction *before,
                  struct workspace *work, struct error *error);
 

@@ -14,6 +14,13 @@ static bool is_outdated(const struct model *model, const struct memory *memory)
     return farthest > SCALER_BOUND;
 }
 
+enum { LATE_PACE = 2 }; /* the most rehearsals that one row earns */
+
+uint32_t rehearsals_at_most(const struct model *model)
+{
+    return model->options.replay > 0 ? model->options.replay : LATE_PACE + 1; /* one saved up */
+}
+
 /* A young kernel model rehearses a row for every two new ones, and then ever more seldom. Late
  * labels leave its quick heads little to go on, so then the past matters more. */
 static uint32_t rehearsals(struct model *model, bool late)
@@ -23,7 +30,7 @@ static uint32_t rehearsals(struct model *model, bool late)
     if (!options_self_tuning(&model->options) || model->reservoir.count < 20)
         return 0;
     model->state.rehearsals_due +=
-        (late ? 4 : 1) * lesser(0.5, 1500 / (double)(model->state.steps + 1));
+        (late ? LATE_PACE : 0.5) * lesser(1, 3000 / (double)(model->state.steps + 1));
     uint32_t due = (uint32_t)model->state.rehearsals_due;
     model->state.rehearsals_due -= due;
     return due;

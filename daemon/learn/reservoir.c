@@ -30,13 +30,13 @@ static size_t bytes_for(uint32_t count, bool has_slots)
     return round_up(count + !count, ROW_PADDING) * (sizeof(double) + has_slots * sizeof(uint32_t));
 }
 
-/* Keeps the row's allocation if it is the right size, and on failure, the row itself. */
-static bool allocate_row(struct row *row, uint32_t count, bool has_slots)
+/* Keeps the row's allocation if it is the right size. Short of memory, it takes over `spare`. */
+static bool allocate_row(struct row *row, uint32_t count, bool has_slots, struct grid *spare)
 {
     double *values = row->values;
     if (!values || bytes_for(count, has_slots) != bytes_for(row->count, row->slots)) {
         values = heap_aligned(VECTOR_BYTES, bytes_for(count, has_slots));
-        if (!values)
+        if (!values && !(values = grid_detach(spare)))
             return false;
         heap_free(row->values);
     }
@@ -55,13 +55,12 @@ static void add_up_from(struct reservoir *reservoir, uint32_t first)
 }
 
 /* Strangers are left out: the spare slot that they hold will one day be a feature's. */
-static bool copy_row(struct row *to, const struct row *from)
+static void copy_row(struct row *to, const struct row *from, struct grid *spare)
 {
     uint32_t count = from->count;
     for (uint32_t i = 0; from->slots && i < from->count; i++)
         count -= isnan(from->values[i]) != 0;
-    if (!allocate_row(to, count, from->slots))
-        return false;
+    allocate_row(to, count, from->slots, spare);
     for (uint32_t i = 0, kept = 0; i < from->count; i++) {
         if (from->slots && isnan(from->values[i]))
             continue;
@@ -69,7 +68,12 @@ static bool copy_row(struct row *to, const struct row *from)
             slots_of(to)[kept] = from->slots[i];
         to->values[kept++] = from->values[i];
     }
-    return true;
+}
+
+bool reservoir_reserve(struct reservoir *reservoir, const struct row *row, uint32_t budget)
+{
+    return reserve(reservoir, reservoir->count + (reservoir->count < budget)) &&
+           grid_reserve(&reservoir->spare, 1, bytes_for(row->count, row->slots));
 }
 
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget)
@@ -83,12 +87,9 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
                 LIMIT_REPLAY_VALUES)
             return;
     }
-    if (!reserve(reservoir, index + 1))
-        return;
     struct memory *place = memory_at(reservoir, index);
     uint32_t replaced = place->row.count;
-    if (!copy_row(&place->row, &memory->row))
-        return;
+    copy_row(&place->row, &memory->row, &reservoir->spare);
     reservoir->values = reservoir->values - replaced + place->row.count;
     *place =
         (struct memory){place->row, memory->label, memory->weight, memory->norm, memory->wander};
@@ -126,7 +127,7 @@ static void archive_memory(struct memory *memory, uint32_t features, struct arch
     archive_count(archive, &count, features);
     archive_count(archive, &has_slots, 1);
     if (archive_loading(archive))
-        archive_allocated(archive, allocate_row(row, count, has_slots));
+        archive_allocated(archive, allocate_row(row, count, has_slots, &(struct grid){0}));
     if (!archive_bytes(archive, row->values, count * sizeof(double)))
         return;
     for (uint32_t i = 0; has_slots && i < count; i++)
@@ -171,4 +172,5 @@ void reservoir_free(struct reservoir *reservoir)
     reservoir_clear(reservoir);
     grid_free(&reservoir->memories);
     grid_free(&reservoir->totals);
+    grid_free(&reservoir->spare);
 }

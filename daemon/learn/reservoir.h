@@ -15,12 +15,16 @@ struct reservoir {
     bool weighted;
     struct grid memories; /* one row of struct memory */
     struct grid totals;   /* one row: the running sum of their norms */
+    struct grid spare;    /* one row, for a copy that finds no other memory */
     uint32_t count;
     size_t values; /* in all the rows */
     uint64_t offered, random;
 };
 
-/* Keeps a copy, or does not. Short of memory, it does not. */
+/* Makes sure that the row can be kept, even once its strangers have slots. */
+bool reservoir_reserve(struct reservoir *reservoir, const struct row *row, uint32_t budget);
+
+/* Follows reservoir_reserve. Keeps a copy, or by chance does not. */
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget);
 
 /* `features` is how many the model has now. */

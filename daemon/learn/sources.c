@@ -60,18 +60,30 @@ bool sources_adopt(struct sources *sources, const struct sources *from)
     return true;
 }
 
+static void load_source(struct sources *sources, struct text name, uint64_t highest,
+                        struct archive *archive)
+{
+    if (!archive_expect(archive,
+                        name.size > 0 && name.size <= LIMIT_SOURCE_BYTES && highest <= INT64_MAX))
+        return;
+    uint64_t *place = sources_enter(sources, name);
+    if (archive_allocated(archive, place))
+        *place = highest;
+}
+
 void sources_archive(struct sources *sources, struct archive *archive)
 {
     uint32_t count = HASH_COUNT(sources->by_name);
-    struct source *source = sources->by_name;
+    const struct source *source = sources->by_name;
     for (archive_count(archive, &count, LIMIT_SOURCES); count > 0; count--) {
         struct text name = source ? (struct text){source->name, source->hh.keylen} : text_of("");
-        if (!archive_text(archive, &name))
+        uint64_t highest = source ? source->highest : 0;
+        if (!archive_text(archive, &name) || !ARCHIVE(archive, highest))
             return;
-        uint64_t *highest = source ? &source->highest : sources_enter(sources, name);
-        if (!archive_allocated(archive, highest) || !ARCHIVE(archive, *highest))
-            return;
-        source = source ? source->hh.next : NULL;
+        if (source)
+            source = source->hh.next;
+        else
+            load_source(sources, name, highest, archive);
     }
 }
 

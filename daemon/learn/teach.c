@@ -142,6 +142,8 @@ static bool teach(struct model *model, struct sample *sample, double label,
     uint32_t features = model->learner->features;
     if (diverges(model, label, work))
         return FAIL_DIVERGED(error);
+    if (!lesson_reserve(model, &sample->row, model->classes.count + new_class))
+        return FAIL_MEMORY(error);
     if (grows && !model_admit(model, sample, new_class, work, error))
         return false;
 

@@ -125,6 +125,24 @@ TEST(names_must_be_ones_that_samples_could_bring)
     }
 }
 
+static bool loads_with_source(size_t length, uint64_t highest)
+{
+    static const char name[LIMIT_SOURCE_BYTES + 1];
+    struct pupil pupil = pupil_new(BEST_TARGET, "task=regress");
+    *sources_enter(&pupil.model->sources, (struct text){name, length}) = highest;
+    bool loaded = reloads(pupil);
+    pupil_free(pupil);
+    return loaded;
+}
+
+TEST(a_source_must_be_one_that_a_call_could_name)
+{
+    assert_that(loads_with_source(LIMIT_SOURCE_BYTES, INT64_MAX));
+    assert_that(!loads_with_source(LIMIT_SOURCE_BYTES + 1, 1));
+    assert_that(!loads_with_source(0, 1));
+    assert_that(!loads_with_source(1, UINT64_C(1) << 63));
+}
+
 TEST(no_name_may_come_twice)
 {
     struct pupil pupil = full_model("classify");
@@ -237,6 +255,7 @@ int main(void)
         cmocka_unit_test(every_dimension_must_belong_to_a_feature),
         cmocka_unit_test(a_pending_row_must_be_one_that_a_prediction_could_leave),
         cmocka_unit_test(names_must_be_ones_that_samples_could_bring),
+        cmocka_unit_test(a_source_must_be_one_that_a_call_could_name),
         cmocka_unit_test(no_name_may_come_twice),
         cmocka_unit_test(a_small_checkpoint_cannot_claim_much_memory),
         cmocka_unit_test(a_prediction_whose_distance_from_the_centre_is_nan_still_gets_an_interval),

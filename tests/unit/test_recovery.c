@@ -54,6 +54,7 @@ static void offer(struct reservoir *reservoir, double label, double norm, uint32
     double values[ROW_PADDING] = {sqrt(norm)};
     struct memory memory = {
         .row = {.count = 1, .values = values}, .label = label, .weight = 1, .norm = norm};
+    assert_true(reservoir_reserve(reservoir, &memory.row, budget));
     reservoir_offer(reservoir, &memory, budget);
 }
 

@@ -12,6 +12,7 @@ struct reading {
     bool admitting;
     uint32_t room;
     struct names strangers; /* kept only to notice one that comes twice */
+    size_t strangers_bytes;
     uint32_t count, next_slot, new_parents, history;
     bool in_order, ascending;
     bool trusted; /* the names are our own */
@@ -84,6 +85,8 @@ static bool meet(struct reading *reading, struct text name, uint32_t *slot)
         return FAIL_MEMORY(reading->error);
     if (reading->admitting)
         *slot = names->count - 1;
+    else
+        reading->strangers_bytes += name.size;
     return true;
 }
 
@@ -113,6 +116,7 @@ static bool meet_category(struct reading *reading, struct text name, struct text
     uint32_t parent = names_find(&reading->encoder->names, name);
     if (!reading->admitting) {
         reading->new_parents += parent == NO_NAME;
+        reading->strangers_bytes += parent == NO_NAME ? name.size : 0;
         return meet(reading, key, slot);
     }
     if (parent == NO_NAME && !meet(reading, name, &parent))
@@ -307,6 +311,7 @@ static bool place_row(struct reading *reading, struct sample *sample)
         names_free(&reading->strangers);
     if (good)
         *row = finish(reading);
+    sample->strangers_bytes = reading->strangers_bytes;
     return good;
 }
 
@@ -341,13 +346,21 @@ bool encoder_read(struct encoder *encoder, struct sample *sample, struct workspa
     return !sample->placed || unpack(encoder, sample, work, error);
 }
 
+bool encoder_reserve(struct encoder *encoder, const struct sample *sample, uint32_t room)
+{
+    struct names *names = &encoder->names;
+    double bytes =
+        lesser((double)sample->strangers_bytes, LIMIT_ALL_NAMES_BYTES - (double)names->bytes.size);
+    return room <= names->count ||
+           (names_reserve(names, room - names->count, (size_t)greater(bytes, 0)) &&
+            grid_reserve(&encoder->categories, 1, room * sizeof(uint32_t)));
+}
+
 bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
                    struct workspace *work, struct error *error)
 {
     struct reading reading = {
         .encoder = encoder, .work = work, .error = error, .admitting = true, .room = room};
-    if (!grid_reserve(&encoder->categories, 1, room * sizeof(uint32_t)))
-        return FAIL_MEMORY(error);
     bool good = place_row(&reading, sample);
     count_positional(encoder);
     sample->placed = good && shares_slots(encoder, sample);

@@ -20,7 +20,10 @@ struct encoder {
 bool encoder_read(struct encoder *encoder, struct sample *sample, struct workspace *work,
                   struct error *error);
 
-/* Reads the row again, giving its strangers slots while there are fewer than `room`. */
+/* For a row that was read: takes all the memory that admitting it needs. */
+bool encoder_reserve(struct encoder *encoder, const struct sample *sample, uint32_t room);
+
+/* Then reads the row again, giving its strangers slots while there are fewer than `room`. */
 bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
                    struct workspace *work, struct error *error);
 

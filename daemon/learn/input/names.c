@@ -20,9 +20,11 @@ uint32_t names_find(const struct names *names, struct text name)
     return names->count ? *bucket_for(names, name) - 1 : NO_NAME;
 }
 
-static bool grow(struct names *names)
+static bool grow(struct names *names, uint32_t count)
 {
-    uint32_t capacity = names->capacity ? 2 * names->capacity : 8;
+    uint32_t capacity = 8;
+    while (capacity < count)
+        capacity *= 2;
     uint32_t *ends = heap_zeroed(3 * (size_t)capacity * sizeof *ends);
     if (!ends)
         return false;
@@ -37,12 +39,16 @@ static bool grow(struct names *names)
     return true;
 }
 
-bool names_add(struct names *names, struct text name)
+bool names_reserve(struct names *names, uint32_t more, size_t bytes)
 {
     /* One byte more, so that even an empty first name has somewhere to point. */
-    if (!buffer_reserve(&names->bytes, name.size + 1))
-        return false;
-    if (names->count == names->capacity && !grow(names))
+    return buffer_reserve(&names->bytes, bytes + 1) &&
+           (names->count + more <= names->capacity || grow(names, names->count + more));
+}
+
+bool names_add(struct names *names, struct text name)
+{
+    if (!names_reserve(names, 1, name.size))
         return false;
     *bucket_for(names, name) = names->count + 1;
     buffer_append(&names->bytes, name.bytes, name.size);

@@ -14,6 +14,9 @@ struct names {
 
 uint32_t names_find(const struct names *names, struct text name);
 
+/* After this, adding that many names with that many bytes in all cannot fail. */
+bool names_reserve(struct names *names, uint32_t more, size_t bytes);
+
 /* Gives `name`, which is not yet there, the next number. False if memory ran out. */
 bool names_add(struct names *names, struct text name);
 

@@ -19,5 +19,6 @@ struct sample {
 
     double surprise; /* how unexpected its label was */
     struct row row;
-    bool placed; /* `row` has the slots of these packed columns already */
+    size_t strangers_bytes; /* how long the names of the row's strangers are, in all */
+    bool placed;            /* `row` has the slots of these packed columns already */
 };

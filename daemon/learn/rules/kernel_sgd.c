@@ -148,6 +148,7 @@ const struct learner_class kernel_class = {
     .start = start,
     .release = release,
     .reserve = reserve,
+    .prepare = kernel_prepare,
     .evaluate = evaluate,
     .update = kernel_update,
     .refresh = kernel_refresh,

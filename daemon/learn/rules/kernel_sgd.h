@@ -71,5 +71,7 @@ void kernel_scale_heads(struct kernel_sgd *sgd, double factor, const struct simd
 void kernel_expect_improvement(struct kernel_sgd *sgd);
 
 /* kernel_update.c */
+bool kernel_prepare(struct learner *learner, const struct row *row, uint32_t outputs,
+                    uint64_t number, uint32_t updates);
 bool kernel_update(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error);

@@ -173,14 +173,27 @@ static void keep_up(struct kernel_sgd *sgd, uint64_t age, struct workspace *work
 
 /* A young model has little to store, so it takes up its budget as samples come: the sooner, the
  * more dimensions and outputs it has. */
-static uint32_t centres_allowed(const struct kernel_sgd *sgd, uint64_t samples)
+static uint32_t centres_allowed(const struct kernel_sgd *sgd, struct trend_shape shape,
+                                uint64_t samples)
 {
     uint32_t budget = sgd->learner.options->budget;
     if (!sgd->learnt || !sgd->tuned)
         return budget;
-    uint64_t wanted =
-        FIRST_CENTRES + samples * sgd->learner.outputs * sgd->embedding.dimensions / 200;
-    return wanted < budget ? (uint32_t)(wanted - wanted % CENTRE_BLOCK) : budget;
+    double earned = (double)samples * shape.outputs * shape.dimensions / 200;
+    uint32_t wanted = FIRST_CENTRES + (uint32_t)lesser(earned, budget);
+    return wanted < budget ? wanted - wanted % CENTRE_BLOCK : budget;
+}
+
+bool kernel_prepare(struct learner *learner, const struct row *row, uint32_t outputs,
+                    uint64_t number, uint32_t updates)
+{
+    struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
+    struct trend_shape shape = {learner->features,
+                                sgd->learnt ? embedding_room(&sgd->embedding, row) : 0, outputs};
+    uint32_t count = sgd->dictionary.count, allowed = centres_allowed(sgd, shape, number);
+    if (count >= allowed && shape.dimensions == sgd->embedding.dimensions)
+        return true;
+    return kernel_reserve(sgd, shape, (uint32_t)greater(lesser(count + updates, allowed), count));
 }
 
 /* Slopes up to these teach too little to be worth the dearest steps. */
@@ -206,13 +219,7 @@ bool kernel_update(struct learner *learner, const struct row *row, const struct 
     /* Squares of slopes and coefficients must fit a float too. */
     if (!(square(plan.steepest * greater(plan.steps[0], 1)) <= DIVERGENCE))
         return FAIL_DIVERGED(error);
-    struct trend_shape shape = shape_of(sgd);
-    bool growing = sgd->dictionary.count < centres_allowed(sgd, lesson->number);
-    shape.dimensions = sgd->learnt ? embedding_room(&sgd->embedding, row) : 0;
-    if ((growing || shape.dimensions > sgd->embedding.dimensions) &&
-        !kernel_reserve(sgd, shape, sgd->dictionary.count + growing))
-        return FAIL_MEMORY(error);
-
+    bool growing = sgd->dictionary.count < centres_allowed(sgd, shape_of(sgd), lesson->number);
     struct gates gates = gates_for(sgd, lesson);
     learn_common(sgd, row, lesson, &plan, work);
     if (sgd->learnt && plan.steepest > gates.space)

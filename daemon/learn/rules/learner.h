@@ -28,10 +28,15 @@ struct learner_class {
     /* Makes room for that shape. New features and outputs begin at zero. */
     bool (*reserve)(struct learner *learner, uint32_t features, uint32_t outputs);
 
+    /* Makes room for that many updates in the lesson of that number: on the row, and then on past
+     * ones. By then there will be that many outputs. NULL if updates never need more room. */
+    bool (*prepare)(struct learner *learner, const struct row *row, uint32_t outputs,
+                    uint64_t number, uint32_t updates);
+
     /* From work->z to work->scores and work->steady_score. It changes nothing but the workspace. */
     void (*evaluate)(const struct learner *learner, const struct row *row, struct workspace *work);
 
-    /* Follows `evaluate` on the same row. If it fails, it has changed nothing. */
+    /* Follows `evaluate` on the same row. It fails only by diverging, and then changes nothing. */
     bool (*update)(struct learner *learner, const struct row *row, const struct lesson *lesson,
                    struct workspace *work, struct error *error);
 

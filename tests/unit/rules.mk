@@ -1,0 +1,2 @@
+# This test makes allocations fail.
+$(BUILD)/tests/test_starvation: LINK += $(ALLOCATORS:%=-Wl,--wrap=%)
