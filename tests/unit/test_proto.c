@@ -26,7 +26,8 @@ enum shape {
 };
 
 /* The body is random, so that a scan that strays into it goes wrong. */
-static void pack_bytes(struct buffer *out, struct chance *chance, enum shape shape, size_t size)
+static void pack_random_bytes(struct buffer *out, struct chance *chance, enum shape shape,
+                              size_t size)
 {
     if (shape == STRING)
         msgpack_pack_str(PACKER(out), size);
@@ -56,7 +57,7 @@ static void pack_scalar(struct buffer *out, struct chance *chance, enum shape sh
     else if (shape == DOUBLE)
         msgpack_pack_double(PACKER(out), (double)bits);
     else
-        pack_bytes(out, chance, shape, sizes[chance_below(chance, COUNT_OF(sizes))]);
+        pack_random_bytes(out, chance, shape, sizes[chance_below(chance, COUNT_OF(sizes))]);
 }
 
 /* Returns how many values must follow. */
@@ -124,7 +125,7 @@ TEST(lengths_of_two_and_four_bytes_are_framed)
         for (enum shape shape = STRING; shape < SHAPES; shape++) {
             struct buffer message = {0};
             if (shape < ARRAY)
-                pack_bytes(&message, &chance, shape, length);
+                pack_random_bytes(&message, &chance, shape, length);
             else
                 for (size_t left = pack_container(&message, shape, length); left > 0; left--)
                     pack_scalar(&message, &chance, UNSIGNED);
