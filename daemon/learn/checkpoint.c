@@ -49,6 +49,8 @@ static bool load_model(struct archive *archive, struct model **model, struct err
     *model = model_new(&options);
     if (archive_allocated(archive, *model))
         model_archive(*model, archive);
+    if (archive_loading(archive))
+        archive_expect(archive, late_rows_are_sound(*model));
     return check_archive(archive, error);
 }
 
