@@ -80,7 +80,8 @@ struct learnd_value learnd_text(const char *text);
 
 /* One call, one reply. A change is on disk by the time its call returns. */
 
-/* `task` is "regress" or "classify". Creating the same model again changes nothing. */
+/* `task` is "regress" or "classify"; or NULL, with the option start_from, or with no options for a
+ * name that a template covers. Creating the same model again changes nothing. */
 bool learnd_create(struct learnd_link *link, const char *model, const char *task,
                    const struct learnd_field *options, size_t count, struct learnd_error *error);
 

@@ -7,9 +7,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A copy of another model has seen nothing either, but has an answer or a ranking to give. */
+static bool is_blank(const msgpack_object *result)
+{
+    msgpack_object y = reply_value(result, "y");
+    return reply_entries(value_find(result, "importance")).size == 0 &&
+           (y.type == MSGPACK_OBJECT_NIL || (y.type == MSGPACK_OBJECT_FLOAT64 && y.via.f64 == 0));
+}
+
 bool answer_say_if_untaught(const struct invocation *given, const msgpack_object *result)
 {
-    bool untaught = reply_count(result, "seen") == 0;
+    bool untaught = reply_count(result, "seen") == 0 && is_blank(result);
     if (untaught)
         printf("Model %s has learnt nothing yet.\n", QUOTE(text_of(given->model)));
     return untaught;
@@ -50,8 +58,11 @@ void answer_print_header(struct answer_format format, msgpack_object_array quant
     if (format.json)
         return;
     fputs(format.classify ? "prediction,probability" : "prediction,low,high", stdout);
-    for (uint32_t i = 0; i < quantiles.size; i++)
-        printf(",q%s", DESCRIBE(&quantiles.ptr[i]));
+    for (uint32_t i = 0; i < format.quantiles; i++)
+        if (quantiles.size == format.quantiles)
+            printf(",q%s", DESCRIBE(&quantiles.ptr[i]));
+        else
+            printf(",quantile%u", i + 1);
     putchar('\n');
 }
 

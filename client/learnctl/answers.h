@@ -14,6 +14,7 @@ struct answer_format {
     uint32_t quantiles;
 };
 
+/* Columns are numbered if the quantiles' levels are not known. */
 void answer_print_header(struct answer_format format, msgpack_object_array quantiles);
 
 /* `result` is that of `predict` for one row. */

@@ -15,6 +15,9 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_ID] = {"id", "ID", "keep the row for `label`; this needs the right to learn"},
     [FLAG_AGO] = {"ago", "SPAN", "take the latest snapshot that is this old: 45s, 90m, 1h30m, 2d"},
     [FLAG_REPLACE] = {"replace", NULL, "overwrite the learnd.db that DIR holds"},
+    [FLAG_CONTAINS] = {"contains", "TEXT", "only models whose names hold this text"},
+    [FLAG_WORST] = {"worst", NULL, "worst first, by recent error beside the baseline"},
+    [FLAG_LIMIT] = {"limit", "COUNT", "stop after this many"},
     [FLAG_CONNECT] = {"connect", "ADDR",
                       "HOST:PORT or a socket's path (default: " LEARND_DEFAULT_ADDRESS ")",
                       "LEARND_ADDRESS"},
@@ -64,11 +67,33 @@ static const struct command commands[] = {
     {"weights", command_weights, TAKES_MODEL, 0, 0, "Show a linear model's weights, in your units",
      "A model is linear with kernel=linear, rule=kaczmarz or rule=bregman.\n"},
     {"create", command_create, TAKES_OPTIONS, 0, 0, "Create a model with options of your choice",
-     "Only task is required. docs/models.md lists the options.\n"
+     "Only task is required; docs/models.md lists the options. With start_from=OTHER alone, it\n"
+     "starts as a copy of that model. A name that ends in * makes a template, from which each\n"
+     "name that it covers gets its model.\n"
      "\n"
      "  learnctl create line task=regress rule=kaczmarz\n"
-     "  learnctl create spam task=classify kernel=gaussian,linear budget=1024\n"},
-    {"list", command_list, TAKES_NOTHING, 0, 0, "List the models", NULL},
+     "  learnctl create spam task=classify kernel=gaussian,linear budget=1024\n"
+     "  learnctl create 'pump/*' start_from=pumps-pooled\n"},
+    {"list", command_list, TAKES_PREFIX,
+     FLAG_BIT(FLAG_CONTAINS) | FLAG_BIT(FLAG_WORST) | FLAG_BIT(FLAG_LIMIT), 0,
+     "List the models, each with its recent error beside the better baseline",
+     "The error is RMSE, or the error rate.\n"
+     "\n"
+     "  learnctl list pump/ --worst --limit 10\n"},
+    {"top", command_top, TAKES_PREFIX, FLAG_BIT(FLAG_CONTAINS), 0, "Watch the models, worst first",
+     "q quits. Without a terminal it prints one frame, and with --json the totals.\n"
+     "Here --timeout is 5 by default.\n"
+     "\n"
+     "  learnctl top pump/\n"},
+    {"challenge", command_challenge, TAKES_OPTIONS, 0, 0,
+     "Try other options beside a model, on the same samples",
+     "The challenger serves no prediction, and replaces any earlier one. status compares the two.\n"
+     "\n"
+     "  learnctl challenge pump rule=kaczmarz\n"
+     "  learnctl challenge pump start_from=pumps-pooled\n"},
+    {"promote", command_promote, TAKES_MODEL, 0, 0, "Put a model's challenger in its place",
+     "What it replaces is kept as a snapshot, so this can be undone.\n"},
+    {"dismiss", command_dismiss, TAKES_MODEL, 0, 0, "Delete a model's challenger", NULL},
     {"drop", command_drop, TAKES_MODEL, 0, 0, "Delete a model for good", NULL},
     {"snapshot", command_snapshot, TAKES_SNAPSHOT, 0, 0, "Save a model as it is now, under a name",
      "  learnctl snapshot pump before-overhaul\n"},
@@ -98,6 +123,7 @@ static const struct command commands[] = {
 
 const char *const operand_texts[] = {
     [TAKES_NOTHING] = "",
+    [TAKES_PREFIX] = " [PREFIX]",
     [TAKES_MODEL] = " MODEL",
     [TAKES_FOLDER] = " DIR",
     [TAKES_SNAPSHOT] = " MODEL SNAPSHOT",

@@ -12,6 +12,9 @@ enum flag {
     FLAG_ID,
     FLAG_AGO,
     FLAG_REPLACE,
+    FLAG_CONTAINS,
+    FLAG_WORST,
+    FLAG_LIMIT,
     FLAG_CONNECT, /* every command takes this and the rest */
     FLAG_TIMEOUT,
     FLAG_TOKEN_FILE,
@@ -38,6 +41,7 @@ extern const struct flag_text flag_texts[FLAG_COUNT];
 
 enum takes {
     TAKES_NOTHING,
+    TAKES_PREFIX,
     TAKES_FOLDER,
     TAKES_MODEL, /* as do the rest, first */
     TAKES_SNAPSHOT,
@@ -74,6 +78,10 @@ bool command_explain(struct session *session);
 bool command_status(struct session *session);
 bool command_weights(struct session *session);
 bool command_list(struct session *session);
+bool command_top(struct session *session);
+bool command_challenge(struct session *session);
+bool command_promote(struct session *session);
+bool command_dismiss(struct session *session);
 bool command_drop(struct session *session);
 bool command_snapshot(struct session *session);
 bool command_snapshots(struct session *session);

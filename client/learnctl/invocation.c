@@ -43,6 +43,15 @@ static bool take_timeout(struct invocation *given, const char *word, struct erro
     return true;
 }
 
+static bool take_limit(struct invocation *given, const char *word, struct error *error)
+{
+    msgpack_object value = cell_read(text_of(word));
+    given->limit = value.type == MSGPACK_OBJECT_POSITIVE_INTEGER ? value.via.u64 : 0;
+    return given->limit > 0 ||
+           FAIL(error, ERROR_BAD_OPTION, "--limit is %s; it must be a count, from 1 up",
+                QUOTE(text_of(word)));
+}
+
 static bool take_source(struct invocation *given, const char *word, struct error *error)
 {
     given->source = word;
@@ -51,19 +60,30 @@ static bool take_source(struct invocation *given, const char *word, struct error
                 UPLOAD_NAME_BYTES);
 }
 
-static void take_access_flag(struct invocation *given, enum flag flag, const char *word)
+/* For a flag that needs no check. */
+static void store_flag(struct invocation *given, enum flag flag, const char *word)
 {
-    const char **places[FLAG_COUNT] = {
+    const char **strings[FLAG_COUNT] = {
+        [FLAG_TASK] = &given->task,
+        [FLAG_ID] = &given->id,
+        [FLAG_CONTAINS] = &given->contains,
         [FLAG_CONNECT] = &given->link.address,
         [FLAG_TOKEN_FILE] = &given->token_file,
         [FLAG_TLS_CA] = &given->link.tls_ca,
         [FLAG_TLS_CERTIFICATE] = &given->link.tls_certificate,
         [FLAG_TLS_KEY] = &given->link.tls_key,
     };
-    if (places[flag])
-        *places[flag] = word;
-    given->link.tls |= flag == FLAG_TLS;
-    given->link.allow_clear_token |= flag == FLAG_ALLOW_CLEAR_TOKEN;
+    bool *switches[FLAG_COUNT] = {
+        [FLAG_REPLACE] = &given->replace,
+        [FLAG_WORST] = &given->worst,
+        [FLAG_ALLOW_CLEAR_TOKEN] = &given->link.allow_clear_token,
+        [FLAG_TLS] = &given->link.tls,
+        [FLAG_JSON] = &given->json,
+    };
+    if (strings[flag])
+        *strings[flag] = word;
+    if (switches[flag])
+        *switches[flag] = true;
 }
 
 static void take_environment(struct invocation *given)
@@ -72,7 +92,7 @@ static void take_environment(struct invocation *given)
         const struct flag_text *text = &flag_texts[flag];
         const char *value = text->variable ? getenv(text->variable) : NULL;
         if (value && *value && (text->argument || strcmp(value, "0") != 0))
-            take_access_flag(given, flag, value);
+            store_flag(given, flag, value);
     }
 }
 
@@ -85,14 +105,10 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
             return FAIL(error, ERROR_BAD_OPTION, "a model has one --target");
         given->target = word;
         break;
-    case FLAG_TASK:
-        given->task = word;
-        break;
     case FLAG_SOURCE:
         return take_source(given, word, error);
-    case FLAG_ID:
-        given->id = word;
-        break;
+    case FLAG_LIMIT:
+        return take_limit(given, word, error);
     case FLAG_IGNORE:
         add(&given->ignored, word);
         break;
@@ -105,14 +121,8 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
                     QUOTE(text_of(word)));
     case FLAG_TIMEOUT:
         return take_timeout(given, word, error);
-    case FLAG_REPLACE:
-        given->replace = true;
-        break;
-    case FLAG_JSON:
-        given->json = true;
-        break;
     default:
-        take_access_flag(given, flag, word);
+        store_flag(given, flag, word);
     }
     return true;
 }
@@ -183,10 +193,10 @@ static bool check_words(const struct invocation *given, struct error *error)
     const struct command *command = given->command;
     size_t wanted =
         command->takes != TAKES_NOTHING && command->takes != TAKES_MODEL && given->ago_ms < 0;
-    if (given->operands.count < wanted)
+    if (given->operands.count < wanted && command->takes != TAKES_PREFIX)
         return FAIL(error, ERROR_BAD_REQUEST, "%s needs%s", command->name,
                     operand_texts[command->takes]);
-    return given->operands.count == wanted ||
+    return given->operands.count <= wanted ||
            FAIL(error, ERROR_BAD_REQUEST, "%s does not expect %s%s", command->name,
                 QUOTE(text_of(given->operands.each[wanted])),
                 given->ago_ms < 0 ? "" : " beside --ago");
@@ -198,6 +208,8 @@ static bool check_operands(const struct invocation *given, struct error *error)
     struct words operands = given->operands;
     if (command->takes >= TAKES_MODEL && !given->model)
         return FAIL(error, ERROR_BAD_REQUEST, "%s needs a model's name", command->name);
+    if (command->run == command_challenge && operands.count == 0)
+        return FAIL(error, ERROR_BAD_REQUEST, "challenge needs%s", operand_texts[command->takes]);
     if (command->takes == TAKES_SAMPLES && operands.count == 0)
         return FAIL(error, ERROR_BAD_REQUEST,
                     "%s needs a model's name, then a file or NAME=VALUE pairs", command->name);

@@ -15,8 +15,9 @@ struct invocation {
     struct learnd_options link; /* without the token */
     const char *token_file;
     int64_t ago_ms; /* negative unless given */
-    bool json, replace;
-    const char *target, *task, *source, *id;
+    uint64_t limit; /* 0 unless given */
+    bool json, replace, worst;
+    const char *target, *task, *source, *id, *contains;
     struct words ignored, missing;
 };
 

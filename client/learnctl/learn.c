@@ -1,11 +1,13 @@
 /* learnctl learn: reads samples into batches, and sends one when it is full or the input pauses.
- * A model that does not exist yet is created from the first batch. */
+ * A model that does not exist yet is made once there is a batch: from its template, if it has one.
+ */
 #include "client/learnctl/commands.h"
 #include "client/learnctl/progress.h"
 #include "client/learnctl/resume.h"
 #include "client/learnctl/score.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/task.h"
+#include "client/learnctl/template.h"
 #include "client/learnctl/upload.h"
 #include "client/lib/numbering.h"
 #include "proto/clock.h"
@@ -20,10 +22,26 @@ struct lesson {
     struct upload upload;
     struct refusals refusals;
     struct progress progress;
-    uint64_t skipped; /* for want of a label */
+    uint64_t skipped;          /* for want of a label */
+    const char *template_task; /* NULL unless the model is to come from a template */
     bool model_exists, begun;
     int64_t guess_by_ms;
 };
+
+static bool find_template(struct lesson *lesson)
+{
+    struct session *session = lesson->session;
+    const struct invocation *given = session->given;
+    struct prospect prospect;
+    if (!template_foresee(session, &prospect))
+        return session_failed_with(session, ERROR_NO_SUCH_MODEL);
+    lesson->template_task = prospect.task;
+    return !given->task || strcmp(prospect.task, given->task) == 0 ||
+           FAIL(&session->error, ERROR_BAD_OPTION,
+                "the template for model %s has task %s, not %s; leave out --task, or make the "
+                "model first with `learnctl create`",
+                QUOTE(text_of(given->model)), prospect.task, QUOTE(text_of(given->task)));
+}
 
 static bool find_model(struct lesson *lesson)
 {
@@ -31,7 +49,7 @@ static bool find_model(struct lesson *lesson)
     const struct invocation *given = session->given;
     const msgpack_object *status = session_ask(session, "status");
     if (!status)
-        return session_failed_with(session, ERROR_NO_SUCH_MODEL);
+        return session_failed_with(session, ERROR_NO_SUCH_MODEL) && find_template(lesson);
     struct text task = reply_text(value_find(status, "options"), "task");
     lesson->model_exists = true;
     return !given->task || text_is(task, given->task) ||
@@ -40,11 +58,14 @@ static bool find_model(struct lesson *lesson)
                 QUOTE(text_of(given->model)), QUOTE(task), QUOTE(text_of(given->task)));
 }
 
-static void announce(const struct invocation *given, struct guess guess)
+static void announce(const struct lesson *lesson, struct guess guess)
 {
+    const struct invocation *given = lesson->session->given;
     FILE *out = given->json ? stderr : stdout;
     fprintf(out, "Created model %s to %s", QUOTE(text_of(given->model)), guess.task);
-    if (guess.reason)
+    if (lesson->template_task)
+        fputs(", from its template", out);
+    else if (guess.reason)
         fprintf(out, ", since %s %s (--task overrides this)", QUOTE(text_of(given->target)),
                 guess.reason);
     fputs(".\n", out);
@@ -54,15 +75,18 @@ static void announce(const struct invocation *given, struct guess guess)
 static bool create_model(struct lesson *lesson)
 {
     struct session *session = lesson->session;
-    struct guess guess = {session->given->task, NULL};
+    bool templated = lesson->template_task;
+    struct guess guess = {templated ? lesson->template_task : session->given->task, NULL};
     if (!guess.task && !task_guess(&lesson->batch, &guess, &session->error))
         return false;
-    struct buffer *out = session_begin(session, "create", 1);
-    pack_string(out, "task");
-    pack_string(out, guess.task);
+    struct buffer *out = session_begin(session, "create", !templated);
+    if (!templated) {
+        pack_string(out, "task");
+        pack_string(out, guess.task);
+    }
     if (!session_call(session))
         return false;
-    announce(session->given, guess);
+    announce(lesson, guess);
     lesson->model_exists = true;
     return true;
 }
@@ -116,7 +140,8 @@ static int patience_ms(const struct lesson *lesson)
     if (lesson->batch.count == 0 && lesson->upload.in_flight == 0 &&
         !refusals_are_due(&lesson->refusals))
         return WAIT_FOR_EVER;
-    bool guessing = !lesson->model_exists && !lesson->session->given->task;
+    bool guessing =
+        !lesson->model_exists && !lesson->template_task && !lesson->session->given->task;
     return guessing ? clock_ms_until(lesson->guess_by_ms) : 0;
 }
 

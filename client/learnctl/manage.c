@@ -1,9 +1,10 @@
 /* The commands that make one call and print its result. */
-#include "client/learnctl/cell.h"
+#include "client/learnctl/challenger.h"
 #include "client/learnctl/commands.h"
-#include "client/learnctl/pairs.h"
+#include "client/learnctl/options.h"
 #include "client/learnctl/score.h"
 #include "client/learnctl/show.h"
+#include "client/learnctl/template.h"
 
 enum { CLASSES_NAMED = 30 };
 
@@ -13,54 +14,16 @@ static bool ask_and_show(struct session *session, result_printer *print)
     return session_show(session, print);
 }
 
-/* In the form that `create` takes. */
-static void print_options(const msgpack_object *options)
-{
-    msgpack_object_map entries = reply_entries(options);
-    fputs("Options:", stdout);
-    for (uint32_t i = 0; i < entries.size; i++) {
-        if (entries.ptr[i].val.type == MSGPACK_OBJECT_NIL)
-            continue;
-        putchar(' ');
-        show_value(stdout, &entries.ptr[i].key);
-        putchar('=');
-        show_value(stdout, &entries.ptr[i].val);
-    }
-    putchar('\n');
-}
-
-/* Commas make a list. */
-static void pack_option(struct buffer *out, struct text value)
-{
-    size_t count = 1 + text_count(value, ',');
-    if (count > 1)
-        pack_array(out, count);
-    for (const char *next = value.bytes; count > 0; count--) {
-        size_t size = strcspn(next, ",");
-        struct text item = cell_trim((struct text){next, size});
-        msgpack_object typed = cell_read(item);
-        if (typed.type == MSGPACK_OBJECT_NIL) /* the daemon would take it for absent */
-            typed = cell_of_text(item);
-        pack_value(out, &typed);
-        next += size + 1;
-    }
-}
-
 static void print_created(const struct invocation *given, const msgpack_object *options)
 {
-    printf("Model %s is ready.\n", QUOTE(text_of(given->model)));
-    print_options(options);
+    printf("%s %s is ready.\n", template_is_name(given->model) ? "Template" : "Model",
+           QUOTE(text_of(given->model)));
+    options_print(options);
 }
 
 bool command_create(struct session *session)
 {
-    struct words options = session->given->operands;
-    struct buffer *out = session_begin(session, "create", options.count);
-    for (size_t i = 0; i < options.count; i++) {
-        struct pair option = pair_split(options.each[i]);
-        pack_text(out, option.name);
-        pack_option(out, option.value);
-    }
+    options_begin_request(session);
     return session_show(session, print_created);
 }
 
@@ -98,57 +61,38 @@ static void print_pending(const msgpack_object *pending)
                COUNT(waiting), COUNT(expired), COUNT(evicted));
 }
 
-static void print_status(const struct invocation *given, const msgpack_object *status)
+static void print_heading(const char *model, const msgpack_object *status)
 {
     uint64_t seen = reply_count(status, "seen"), features = reply_count(status, "features");
-    printf("Model %s has seen %s sample%s and has %s feature%s.\n", QUOTE(text_of(given->model)),
-           COUNT(seen), PLURAL(seen), COUNT(features), PLURAL(features));
-    print_options(value_find(status, "options"));
+    struct text origin = reply_text(status, "start_from");
+    bool is_template = template_is_name(model);
+    if (is_template)
+        printf("Template %s makes a model for each name that it covers, on its first sample.\n",
+               QUOTE(text_of(model)));
+    else
+        printf("Model %s has seen %s sample%s and has %s feature%s.\n", QUOTE(text_of(model)),
+               COUNT(seen), PLURAL(seen), COUNT(features), PLURAL(features));
+    if (origin.size > 0)
+        printf("%s as a copy of model %s.\n", is_template ? "Each starts" : "It started",
+               QUOTE(origin));
+}
+
+static void print_status(const struct invocation *given, const msgpack_object *status)
+{
+    print_heading(given->model, status);
+    options_print(value_find(status, "options"));
     if (reply_array(status, "classes").size > 0)
         print_classes(reply_array(status, "classes"));
     print_pending(value_find(status, "pending"));
     print_drift(value_find(status, "drift"));
-    score_print(status);
+    if (!template_is_name(given->model))
+        score_print(status);
+    challenger_print(given, status);
 }
 
 bool command_status(struct session *session)
 {
     return ask_and_show(session, print_status);
-}
-
-static void print_model(const msgpack_object *model, int name_width)
-{
-    msgpack_object name = reply_value(model, "name"), task = reply_value(model, "task"),
-                   rule = reply_value(model, "rule");
-    show_padded(&name, name_width + 2);
-    if (value_find(model, "damaged")) {
-        puts("damaged: restore a snapshot, import it, or drop it");
-        return;
-    }
-    show_padded(&task, 10);
-    show_padded(&rule, 10);
-    printf("%13s\n", COUNT(reply_count(model, "seen")));
-}
-
-static void print_list(const struct invocation *given, const msgpack_object *result)
-{
-    msgpack_object_array models = reply_array(result, "models");
-    int width = (int)strlen("model");
-    (void)given;
-    if (models.size == 0) {
-        puts("There are no models yet; `learnctl learn` makes one.");
-        return;
-    }
-    for (uint32_t i = 0; i < models.size; i++)
-        width = wider(width, show_text(NULL, reply_text(&models.ptr[i], "name")));
-    printf("%-*s  %-10s%-10s%13s\n", width, "model", "task", "rule", "seen");
-    for (uint32_t i = 0; i < models.size; i++)
-        print_model(&models.ptr[i], width);
-}
-
-bool command_list(struct session *session)
-{
-    return ask_and_show(session, print_list);
 }
 
 static void print_dropped(const struct invocation *given, const msgpack_object *result)

@@ -5,6 +5,7 @@
 #include "client/learnctl/commands.h"
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/show.h"
+#include "client/learnctl/template.h"
 
 #include <unistd.h>
 
@@ -114,22 +115,35 @@ static bool predict_all(struct inquiry *inquiry)
     return true;
 }
 
+static bool print_header(struct session *session, struct answer_format *format)
+{
+    struct prospect prospect;
+    const msgpack_object *options = value_find(session_ask(session, "status"), "options");
+    if (options) {
+        format->classify = text_is(reply_text(options, "task"), "classify");
+        format->quantiles = reply_array(options, "quantiles").size;
+    } else if (session_failed_with(session, ERROR_NO_SUCH_MODEL) &&
+               template_foresee(session, &prospect)) {
+        format->classify = strcmp(prospect.task, "classify") == 0;
+        format->quantiles = prospect.quantiles;
+        options = prospect.quantiles > 0 ? template_options(session) : NULL;
+    } else {
+        return false;
+    }
+    answer_print_header(*format, reply_array(options, "quantiles"));
+    return true;
+}
+
 static bool predict_file(struct session *session, struct samples *samples)
 {
-    const msgpack_object *result = session_ask(session, "status");
-    if (!result)
-        return false;
     struct inquiry inquiry = {
         .session = session,
         .samples = samples,
-        .format = {.json = session->given->json,
-                   .classify = value_find(result, "classes"),
-                   .terminal = isatty(STDOUT_FILENO)},
-        .refusals = refusals_new(samples->source),
+        .format = {.json = session->given->json, .terminal = isatty(STDOUT_FILENO)},
     };
-    msgpack_object_array quantiles = reply_array(value_find(result, "options"), "quantiles");
-    inquiry.format.quantiles = quantiles.size;
-    answer_print_header(inquiry.format, quantiles);
+    if (!print_header(session, &inquiry.format))
+        return false;
+    inquiry.refusals = refusals_new(samples->source);
     bool done = predict_all(&inquiry);
     refusals_conclude(&inquiry.refusals);
     samples_warn(samples);

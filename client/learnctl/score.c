@@ -1,13 +1,9 @@
 #include "client/learnctl/score.h"
 
 #include "client/learnctl/show.h"
+#include "client/learnctl/verdict.h"
 
 #include <math.h>
-
-enum { FEWEST_TO_JUDGE = 30 };
-
-/* Errors closer than this share are called equal. */
-#define NEGLIGIBLE 0.02
 
 struct measure {
     const char *key, *title;
@@ -39,10 +35,7 @@ static void print_cells(const struct yardsticks *sticks, const msgpack_object *s
 {
     for (size_t i = 0; i < COUNT_OF(sticks->measures); i++) {
         double value = reply_number(score, sticks->measures[i].key);
-        if (sticks->measures[i].percent)
-            printf(" %10.2f%%", 100 * value);
-        else
-            printf(" %11s", NUMBER(value, 4));
+        printf(" %11s", SCORE(value, sticks->measures[i].percent));
     }
 }
 
@@ -69,6 +62,26 @@ static void print_table(const struct yardsticks *sticks, const msgpack_object *s
     }
 }
 
+static void say_verdict(uint64_t seen, double own, double rival, const char *habit)
+{
+    const char *flawless = rival == 0 ? ", which makes no error: the labels have not varied" : "";
+    switch (verdict_of(seen, own, rival)) {
+    case VERDICT_BETTER:
+        printf("Recently the model beats both baselines: %.0f%% less error than %s.\n",
+               floor(100 * (1 - own / rival)), habit);
+        break;
+    case VERDICT_LEVEL:
+        printf("Recently the model does about as well as %s%s.\n", habit, flawless);
+        break;
+    case VERDICT_WORSE:
+        printf("Recently the model does worse than %s%s.\n", habit, flawless);
+        break;
+    default:
+        printf("There are too few samples yet to judge the model; that takes %d.\n",
+               VERDICT_FEWEST_SAMPLES);
+    }
+}
+
 static void print_verdict(const struct yardsticks *sticks, const msgpack_object *status)
 {
     const char *measure = sticks->measures[0].key;
@@ -77,29 +90,20 @@ static void print_verdict(const struct yardsticks *sticks, const msgpack_object 
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
         rivals[i] = reply_number(value_find(baselines, sticks->baselines[i].key), measure);
     size_t better = rivals[1] < rivals[0];
-    double rival = rivals[better];
-    const char *habit = sticks->baselines[better].habit;
-    if (own < rival * (1 - NEGLIGIBLE))
-        printf("Recently the model beats both baselines: %.0f%% less error than %s.\n",
-               floor(100 * (1 - own / rival)), habit);
-    else if (own <= rival * (1 + NEGLIGIBLE))
-        printf("Recently the model does about as well as %s.\n", habit);
-    else
-        printf("Recently the model does worse than %s.\n", habit);
+    say_verdict(reply_count(status, "seen"), own, rivals[better], sticks->baselines[better].habit);
 }
 
 void score_print(const msgpack_object *status)
 {
     const struct yardsticks *sticks = value_find(status, "classes") ? &for_classify : &for_regress;
-    uint64_t seen = reply_count(status, "seen"), overflow = reply_count(status, "overflow");
-    if (isnan(reply_number(value_find(status, "score"), sticks->measures[0].key)))
+    uint64_t overflow = reply_count(status, "overflow");
+    if (isnan(reply_number(value_find(status, "score"), sticks->measures[0].key))) {
+        print_verdict(sticks, status);
         return;
+    }
     print_table(sticks, status);
     putchar('\n');
-    if (seen < FEWEST_TO_JUDGE)
-        puts("There are too few samples yet to judge the model.");
-    else
-        print_verdict(sticks, status);
+    print_verdict(sticks, status);
     puts("Each sample was predicted before it was learnt; \"overall\" includes the cold start.");
     if (overflow > 0)
         printf("Past the limit on features or categories, it left out %s value%s. Is a column an "

@@ -3,11 +3,16 @@
 #include "client/learnctl/json.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/token.h"
-#include "client/lib/numbering.h"
+#include "client/lib/link.h"
 
 struct buffer *session_begin(struct session *session, const char *method, size_t more)
 {
-    const char *model = session->given->model;
+    return session_begin_about(session, method, session->given->model, more);
+}
+
+struct buffer *session_begin_about(struct session *session, const char *method, const char *model,
+                                   size_t more)
+{
     struct buffer *out = &session->arguments;
     session->method = method;
     session->numbered = false;
@@ -50,6 +55,7 @@ static bool open_link(struct session *session)
     char token[TOKEN_SIZE];
     if (!token_read(session->given->token_file, token, &session->error))
         return false;
+    options.timeout_ms = options.timeout_ms ? options.timeout_ms : session->usual_timeout_ms;
     options.token = *token ? token : NULL;
     session->link = learnd_connect_with(&options, &session->failure);
     if (!session->link)
@@ -92,6 +98,12 @@ bool session_receive(struct session *session, struct learnd_reply *reply)
     return learnd_receive(session->link, reply, &session->failure) || adopt_failure(session);
 }
 
+bool session_revive(struct session *session)
+{
+    return !session->link || link_revive(session->link, &session->failure) ||
+           adopt_failure(session);
+}
+
 const msgpack_object *session_ask(struct session *session, const char *method)
 {
     session_begin(session, method, 0);
@@ -128,6 +140,8 @@ static const char *advice_for(const struct session *session)
         return "learnd takes changes again by itself once its disk has room, and works";
     if (session_failed_with(session, ERROR_NO_SUCH_SNAPSHOT))
         return "`learnctl snapshots MODEL` lists those that there are";
+    if (session_failed_with(session, ERROR_NO_CHALLENGER))
+        return "`learnctl challenge MODEL OPTION=VALUE...` gives it one";
     if (failure_says(session, "speaks only TLS"))
         return "give --tls, or --tls-ca FILE if its certificate is from an authority of your own";
     if (failure_says(session, "hostname mismatch") || failure_says(session, "address mismatch"))

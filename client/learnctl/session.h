@@ -13,6 +13,7 @@ struct session {
     struct learnd_link *link;
     struct learnd_error failure; /* of the latest request, as the library gave it */
     struct progress *progress;   /* if any, it makes way for a notice */
+    int usual_timeout_ms;        /* in the absence of --timeout; 0 for the library's */
     unsigned outages;
     const char *method;
     bool numbered; /* and so safe to send again */
@@ -22,7 +23,11 @@ struct session {
 /* Starts a request about the command's model, if it has one. The caller packs `more` entries. */
 struct buffer *session_begin(struct session *session, const char *method, size_t more);
 
-/* The same, with a packed row as `x`. */
+/* The same, about another model. */
+struct buffer *session_begin_about(struct session *session, const char *method, const char *model,
+                                   size_t more);
+
+/* As session_begin, with a packed row as `x`. */
 struct buffer *session_begin_row(struct session *session, const char *method, struct text row,
                                  size_t more);
 
@@ -34,6 +39,9 @@ struct buffer *session_begin_numbered(struct session *session, const char *sourc
 const msgpack_object *session_call(struct session *session);
 bool session_send(struct session *session, uint32_t *id);
 bool session_receive(struct session *session, struct learnd_reply *reply);
+
+/* Tries once to replace a connection that is lost, where a call would wait for the daemon. */
+bool session_revive(struct session *session);
 
 /* Calls a method that takes nothing but the model. */
 const msgpack_object *session_ask(struct session *session, const char *method);

@@ -74,6 +74,16 @@ void show_argument(struct text text)
     fputs(plain ? "" : "'", stdout);
 }
 
+void show_command(const char *command, const char *model, const struct text *operand)
+{
+    printf("learnctl %s", command);
+    if (model[0] == '-' || (operand && operand->size > 0 && operand->bytes[0] == '-'))
+        fputs(" --", stdout);
+    show_argument(text_of(model));
+    if (operand)
+        show_argument(*operand);
+}
+
 struct figure figure_of_number(double number, int digits)
 {
     struct figure figure = {"-"};
@@ -81,6 +91,14 @@ struct figure figure_of_number(double number, int digits)
         snprintf(figure.string, sizeof figure.string, "%.0f", number);
     else if (!isnan(number))
         snprintf(figure.string, sizeof figure.string, "%.*g", digits, number);
+    return figure;
+}
+
+struct figure figure_of_score(double error, bool is_rate)
+{
+    struct figure figure = figure_of_number(error, 4);
+    if (is_rate && !isnan(error))
+        snprintf(figure.string, sizeof figure.string, "%.2f%%", 100 * error);
     return figure;
 }
 

@@ -16,6 +16,10 @@ void show_padded(const msgpack_object *value, int width);
 /* To stdout: a space, then the text as one word that a shell reads back unchanged. */
 void show_argument(struct text text);
 
+/* To stdout, without a newline: a command to type. `operand` follows the model, unless it is NULL.
+ */
+void show_command(const char *command, const char *model, const struct text *operand);
+
 struct figure {
     char string[32];
 };
@@ -23,6 +27,10 @@ struct figure {
 /* To `digits` significant ones, but a long whole part is spelt out. NaN is a dash. */
 struct figure figure_of_number(double number, int digits);
 #define NUMBER(number, digits) (figure_of_number(number, digits).string)
+
+/* A model's error: 0.1234, or as a rate, 12.34% */
+struct figure figure_of_score(double error, bool is_rate);
+#define SCORE(error, is_rate) (figure_of_score(error, is_rate).string)
 
 /* 36,733 */
 struct figure figure_of_count(uint64_t count);

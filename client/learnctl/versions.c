@@ -19,11 +19,7 @@ static void begin_about(struct session *session, const char *snapshot)
 /* The caller ends the line. */
 static void print_restore_command(const struct invocation *given, struct text snapshot)
 {
-    fputs("learnctl restore", stdout);
-    if (given->model[0] == '-' || (snapshot.size > 0 && snapshot.bytes[0] == '-'))
-        fputs(" --", stdout);
-    show_argument(text_of(given->model));
-    show_argument(snapshot);
+    show_command("restore", given->model, &snapshot);
 }
 
 void versions_print_undo(const struct invocation *given, const msgpack_object *result)

@@ -37,9 +37,11 @@ static void pack_id(struct buffer *out, const char *id)
 bool learnd_create(struct learnd_link *link, const char *model, const char *task,
                    const struct learnd_field *options, size_t count, struct learnd_error *error)
 {
-    struct buffer *out = begin(link, "create", model, 1 + count);
-    pack_string(out, "task");
-    pack_string(out, task);
+    struct buffer *out = begin(link, "create", model, (task != NULL) + count);
+    if (task) {
+        pack_string(out, "task");
+        pack_string(out, task);
+    }
     values_pack_fields(out, options, count);
     return learnd_call(link, error);
 }
@@ -284,6 +286,7 @@ bool learnd_status(struct learnd_link *link, const char *model, struct learnd_st
 
 bool learnd_drop(struct learnd_link *link, const char *model, struct learnd_error *error)
 {
+    numbering_forget(&link->numbering, model);
     begin(link, "drop", model, 0);
     return learnd_call(link, error);
 }

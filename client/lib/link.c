@@ -145,6 +145,18 @@ static void reconnect_and_resend(struct learnd_link *link)
     }
 }
 
+bool link_revive(struct learnd_link *link, struct learnd_error *error)
+{
+    struct channel *channel = &link->channel;
+    if (link->state == LINK_UP && !channel_is_stale(channel, &link->breakage))
+        return true;
+    outbox_clear(&link->outbox);
+    redial_end_outage(&link->redial);
+    bool up = login_open(&link->login, channel, &link->inbox, channel->timeout_ms, &link->breakage);
+    link->state = up ? LINK_UP : LINK_BROKEN;
+    return up || link_report(&link->breakage, error);
+}
+
 static bool is_safe_to_repeat(const char *method)
 {
     static const char *const safe[] = {"predict", "status",  "create",    "ping",   "list",

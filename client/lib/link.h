@@ -33,6 +33,9 @@ struct learnd_link {
 const msgpack_object *link_call(struct learnd_link *link, struct text tail,
                                 struct learnd_error *error);
 
+/* Between calls: if the connection is lost, tries just once for another. */
+bool link_revive(struct learnd_link *link, struct learnd_error *error);
+
 /* These hand an error to the user, and are false. */
 bool link_report(const struct error *cause, struct learnd_error *error);
 bool link_report_map(const msgpack_object *code_and_message, struct learnd_error *error);

@@ -70,6 +70,14 @@ void numbering_retire(struct numbering *numbering, struct series *series)
     free(counter);
 }
 
+void numbering_forget(struct numbering *numbering, const char *model)
+{
+    struct counter *counter;
+    HASH_FIND_STR(numbering->by_model, model, counter);
+    if (counter)
+        numbering_retire(numbering, &counter->series);
+}
+
 void numbering_free(struct numbering *numbering)
 {
     while (numbering->by_model)

@@ -29,4 +29,7 @@ struct series *numbering_find(struct numbering *numbering, const char *model, st
 
 /* Frees a series whose numbers can no longer be trusted. */
 void numbering_retire(struct numbering *numbering, struct series *series);
+
+/* Frees the model's series, if it has one. */
+void numbering_forget(struct numbering *numbering, const char *model);
 void numbering_free(struct numbering *numbering);

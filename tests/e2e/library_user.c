@@ -180,6 +180,21 @@ static void remade(struct learnd_link *link)
     }
 }
 
+/* A gateway: a model for each device, over one link. */
+static void fleet(struct learnd_link *link)
+{
+    struct learnd_field origin = {"start_from", learnd_text("pump/0")};
+    CHECK_FAILS(learnd_create(link, "pump/0", NULL, NULL, 0, &error), "bad_option");
+    CHECK(learnd_create(link, "pump/*", "regress", NULL, 0, &error));
+    CHECK(learnd_create(link, "pump/0", NULL, NULL, 0, &error) && seen(link, "pump/0") == 0);
+    for (int i = 0; i < 120; i++) {
+        char model[32];
+        snprintf(model, sizeof model, "pump/%d", i % 40);
+        CHECK(learn_one(link, model, i) && seen(link, model) == 1 + (uint64_t)i / 40);
+    }
+    CHECK(learnd_create(link, "copy", NULL, &origin, 1, &error) && seen(link, "copy") == 0);
+}
+
 /* The first row is learnt, though its call fails. The second must not pass for its duplicate. */
 static void doubt(struct learnd_link *link)
 {
@@ -252,7 +267,7 @@ int main(int argc, char **argv)
                      {"late", late},       {"misuse", misuse}, {"ping", ping},
                      {"flood", flood},     {"steady", steady}, {"remade", remade},
                      {"doubt", doubt},     {"unsafe", unsafe}, {"idle", idle},
-                     {"obey", obey}};
+                     {"obey", obey},       {"fleet", fleet}};
     CHECK(argc == 4);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)

@@ -13,6 +13,7 @@ from harness import BUILD, PATIENCE, Daemon
 
 COMMANDS = "learn predict label explain status weights create list drop ping".split()
 COMMANDS += "snapshot snapshots restore forget export import backup".split()
+COMMANDS += "top challenge promote dismiss".split()
 
 
 class Learnctl:
@@ -124,6 +125,10 @@ def test_help_and_version(ctl, client):
         ("status m extra", "does not expect 'extra'"),
         ("status m --target y", "takes no --target"),
         ("list --frobnicate", "'--frobnicate' is not an option"),
+        ("list a b", "does not expect 'b'"),
+        ("list --limit 0", "must be a count"),
+        ("list --limit 1.5", "must be a count"),
+        ("challenge m", "challenge needs MODEL OPTION=VALUE"),
         ("list --connect", "'--connect' needs a value"),
         ("list --timeout soon", "must be seconds"),
         ("learn m data.csv", "needs --target"),
@@ -157,7 +162,7 @@ def test_create_list_and_drop(ctl):
     shown = ctl("create", "m", *options)
     assert all(option in shown for option in options)
     assert "budget is 'NA'" in ctl.fail("create", "n", "task=regress", "budget=NA")
-    assert ctl("list").splitlines()[1].split() == ["m", "regress", "sgd", "0"]
+    assert ctl("list").splitlines()[1].split()[:4] == ["m", "regress", "sgd", "0"]
     assert "learnt nothing yet" in ctl("predict", "m", "a=1")
     assert "Dropped" in ctl("drop", "m")
     assert "'m'" in ctl.fail("--json", "status", "m")

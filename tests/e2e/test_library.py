@@ -76,7 +76,7 @@ def test_exactly_the_headers_names_are_exported(library, flag):
     assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == set(declared)
 
 
-@pytest.mark.parametrize("scenario", ["classes", "pipeline", "late", "misuse", "remade"])
+@pytest.mark.parametrize("scenario", ["classes", "pipeline", "late", "misuse", "remade", "fleet"])
 @pytest.mark.parametrize("transport", ["tcp", "unix"])
 def test_scenario(user, tmp_path, scenario, transport):
     listen = "127.0.0.1:0" if transport == "tcp" else str(tmp_path / "socket")
