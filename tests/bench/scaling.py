@@ -59,7 +59,7 @@ def budget(_, client, size):
 def models(_, client, size):
     client.pipeline([("create", dict(model=f"m{i}", task="regress")) for i in range(size)])
     client.pipeline([("learn", dict(model=f"m{i}", x=[1, 2], y=i)) for i in range(size)])
-    assert len(client.call("list")["models"]) == size
+    assert client.call("list")["total"] == size
 
 
 def connections(daemon, client, size):
