@@ -105,9 +105,12 @@ static bool pass_over(struct call *call)
     return true;
 }
 
+/* A trace takes the predictions whose details the model worked out for its own ends. */
 static void note_learnt(struct call *call, const struct sample *sample,
-                        const struct prediction *before)
+                        const struct prediction *before, struct trace *trace)
 {
+    if (trace && !isnan(before->low) && sample->weight > 0)
+        trace_note(trace, call->entry->model, before, call->time);
     if (arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS))
         batch_pack_prediction(call->entry->model, before, &call->batch.lists[PREDICTIONS]);
     if (sample->details) {
@@ -145,8 +148,7 @@ static void shadow_slice(struct call *call, uint32_t start, const double *losses
     }
 }
 
-/* `pending` is the row of a `label` call. */
-static bool learn_slice(struct call *call, struct pending_row *pending)
+static bool learn_rows(struct call *call, struct pending_row *pending, struct trace *trace)
 {
     struct model *model = call->entry->model;
     struct workspace *work = call->work;
@@ -159,12 +161,13 @@ static bool learn_slice(struct call *call, struct pending_row *pending)
     call->effort += (end - start) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction before;
+        before.low = NAN;
         uint64_t events = model->state.drift.total;
         batch_sample(batch, &call->arguments, &sample);
         bool learnt = pending ? late_learn(model, pending, &sample, &before, work, &call->error)
                               : model_learn(model, &sample, &before, work, &call->error);
         if (learnt)
-            note_learnt(call, &sample, &before);
+            note_learnt(call, &sample, &before, trace);
         else if (!pass_over(call))
             break;
         if (model->challenge)
@@ -174,6 +177,18 @@ static bool learn_slice(struct call *call, struct pending_row *pending)
     if (model->challenge)
         shadow_slice(call, start, losses);
     return batch->next == end;
+}
+
+/* `pending` is the row of a `label` call. */
+static bool learn_slice(struct call *call, struct pending_row *pending)
+{
+    struct trace *trace = call->replaying ? NULL
+                                          : traces_teach(&call->service->traces, call->entry,
+                                                         call->batch.count, call->time);
+    bool whole = learn_rows(call, pending, trace);
+    if (trace)
+        trace_catch_up(trace, call->entry->model, call->time);
+    return whole;
 }
 
 static void pack_list(struct call *call, const char *key, int list, uint32_t count)

@@ -28,6 +28,7 @@ const struct method methods[] = {
     {TEXT("status"), method_status, RIGHT_PREDICT, MODEL | TAKES(ARGUMENT_SOURCE), 0},
     {TEXT("weights"), method_weights, RIGHT_PREDICT, MODEL, 0},
     {TEXT("explain"), method_explain, RIGHT_PREDICT, MODEL | TAKES(ARGUMENT_X), METHOD_WHOLE},
+    {TEXT("trace"), method_trace, RIGHT_PREDICT, MODEL, METHOD_WHOLE | METHOD_FETCHES},
     {TEXT("list"), method_list, RIGHT_PREDICT, SELECTION, METHOD_FETCHES},
     {TEXT("drop"), method_drop, RIGHT_ADMIN, MODEL, METHOD_CHANGES | METHOD_DESTROYS},
     {TEXT("snapshot"), method_snapshot, RIGHT_ADMIN, SNAPSHOT, METHOD_CHANGES | METHOD_FETCHES},

@@ -34,7 +34,7 @@ extern const size_t method_count;
 const struct method *method_find(struct text name, struct error *error);
 
 method_handler method_learn, method_label, method_predict;
-method_handler method_status, method_weights, method_explain;
+method_handler method_status, method_weights, method_explain, method_trace;
 method_handler method_create, method_drop, method_list, method_ping, method_auth;
 method_handler method_snapshot, method_snapshots, method_forget, method_restore;
 method_handler method_export, method_import, method_backup;

@@ -54,6 +54,7 @@ bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
         return FAIL_MEMORY(error);
     if (!start_threads(service, loop, error))
         return false;
+    traces_limit(&service->traces, service->policy->most_memory);
     heap_cap_tables(service->policy->most_memory);
     log_line(LOG_INFO, "version %s, vector target %s, %zu model(s) in %s", LEARND_VERSION,
              simd->name, service->registry.roster.count, folder);
@@ -85,6 +86,7 @@ bool service_check_memory(const struct service *service, size_t more, struct err
 
 void service_free(struct service *service)
 {
+    traces_free(&service->traces);
     registry_free(&service->registry);
     workspace_free(service->work);
     workspace_free(service->loader.recovery.work);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/api/tally.h"
+#include "daemon/api/traces.h"
 #include "daemon/models/loader.h"
 
 struct service {
@@ -12,6 +13,7 @@ struct service {
     struct loader loader;
     struct database *database; /* the clerk's, once the loop runs */
     struct service_tally tally;
+    struct traces traces;
     int lock;
 };
 

@@ -12,7 +12,7 @@ from harness import Client, Daemon, floats, notification, request, until
 LINEAR = dict(task="regress", rule="kaczmarz")
 LADDER = ["predict", "learn", "admin"]
 NEEDS = {
-    "predict": "predict status weights explain list ping".split(),
+    "predict": "predict status weights explain trace list ping".split(),
     "learn": "learn label create".split(),
     "admin": "drop snapshot snapshots forget restore export import backup".split()
     + "challenge promote dismiss".split(),
