@@ -13,6 +13,7 @@ _Static_assert(sizeof(struct asset) == 4 * sizeof(void *), "as ASSET lays it out
 
 #define FOLDER "daemon/http/dashboard/"
 #define JAVASCRIPT "text/javascript; charset=utf-8"
+#define MODULE(name) ASSET("/" name, JAVASCRIPT, FOLDER name)
 
 extern const struct asset built_in_assets[];
 
@@ -21,6 +22,21 @@ __asm__(".pushsection .data.rel.ro, \"aw\"\n"
         ".balign 8\n"
         "built_in_assets:\n"
         ASSET("/", "text/html; charset=utf-8", FOLDER "index.html")
+        ASSET("/icon.svg", "image/svg+xml", FOLDER "icon.svg")
+        ASSET("/style.css", "text/css; charset=utf-8", FOLDER "style.css")
+        MODULE("api.js")
+        MODULE("dom.js")
+        MODULE("errors.js")
+        MODULE("facts.js")
+        MODULE("form.js")
+        MODULE("list.js")
+        MODULE("live.js")
+        MODULE("main.js")
+        MODULE("model.js")
+        MODULE("outcomes.js")
+        MODULE("plot.js")
+        MODULE("sign-in.js")
+        MODULE("words.js")
         ASSET("/chart.min.js", JAVASCRIPT, "/usr/share/javascript/chart.js/chart.min.js")
         ".dc.a 0, 0, 0, 0\n"
         ".popsection\n");
