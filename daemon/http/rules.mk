@@ -4,7 +4,12 @@ DASHBOARD := $(wildcard daemon/http/dashboard/*)
 $(BUILD)/obj/daemon/http/assets.o: $(DASHBOARD) $(wildcard /usr/share/javascript/chart.js/chart.min.js)
 $(BUILD)/obj/daemon/http/assets.o: COMPILE += -fno-lto
 
-.PHONY: lint-dashboard
+.PHONY: lint-dashboard screenshot
 
 lint-dashboard:
 	tsc --project daemon/http/dashboard
+
+screenshot:
+	@.ci/packages install build test system
+	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
+	LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/system/screenshot.py
