@@ -5,7 +5,10 @@
 #include <curses.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <term.h>
 #include <unistd.h>
+
+#undef tone /* term.h has a macro for each capability, this one of telephones */
 
 enum { CONTROL_L = 12, DEFAULT_COLOUR = -1 };
 
@@ -32,16 +35,24 @@ static void give_back(void)
         endwin();
 }
 
+static bool can_move_cursor(void)
+{
+    int cause;
+    if (setupterm(NULL, STDOUT_FILENO, &cause) == ERR)
+        return false;
+    bool can = cursor_address;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool screen_open(void)
 {
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !can_move_cursor())
         return false;
     farewell_arrange(give_back);
     screen = newterm(NULL, stdout, stdin);
-    if (!screen || !tigetstr("cup")) {
-        screen_close();
+    if (!screen)
         return false;
-    }
     cbreak();
     noecho();
     nodelay(stdscr, true);
@@ -55,8 +66,7 @@ void screen_close(void)
     SCREEN *closing = screen;
     give_back();
     screen = NULL;
-    if (closing)
-        delscreen(closing);
+    delscreen(closing);
 }
 
 static void put(struct board *board, int line, int column, const struct caption *caption,

@@ -162,4 +162,5 @@ def test_names_stay_text_and_columns_stay_straight(ctl, locale, shown):
 @pytest.mark.parametrize("kind", ["dumb", "no-such-terminal"])
 def test_a_terminal_that_cannot_draw_gets_the_plain_frame(ctl, kind):
     with Terminal(ctl, TERM=kind) as top:
-        assert top.end(b"") == 0 and b"pump/sick" in top.output and b"\x1b" not in top.output
+        assert top.end(b"") == 0, top.output.decode()
+        assert b"pump/sick" in top.output and b"\x1b" not in top.output
