@@ -1,19 +1,21 @@
 #include "daemon/http/exchange.h"
 
-#include "daemon/http/translate.h"
-#include "proto/frame.h"
-#include "proto/value.h"
-
 #include <utlist.h>
 
-/* Up to these sizes, translating takes about as long as a turn may. */
+/* Up to these sizes, translating takes no longer than a turn may. */
 enum { SHORT_JSON_BYTES = 8 << 10, SHORT_RESULT_BYTES = 4 << 10 };
 
 static void schedule(struct exchange *exchange)
 {
-    if (!exchange->prev_runnable)
-        DL_APPEND2(exchange->http->runnable, exchange, prev_runnable, next_runnable);
+    if (!exchange->prev)
+        DL_APPEND(exchange->http->runnable, exchange);
     http_stir(exchange->http);
+}
+
+static void move_on(struct exchange *exchange, bool succeeded, enum stage next)
+{
+    exchange->failed = !succeeded;
+    exchange->stage = succeeded ? next : STAGE_READY;
 }
 
 static void on_wake(struct turn *turn)
@@ -28,67 +30,66 @@ static void on_durable(struct waiter *waiter)
     schedule(exchange);
 }
 
-static bool decode(struct exchange *exchange, struct error *error)
-{
-    size_t most = exchange->http->service->policy->most_memory;
-    bool good = translate_request(buffer_text(&exchange->body), most, &exchange->packed, error);
-    buffer_free(&exchange->body);
-    struct text packed = buffer_text(&exchange->packed);
-    return good && frame_decode(&packed, exchange->zone, &exchange->params, error);
-}
-
-static bool encode(struct exchange *exchange, struct error *error)
-{
-    size_t most = exchange->http->service->policy->most_memory;
-    return translate_reply(&exchange->call.result, most, &exchange->body, error);
-}
-
-static bool run_translation(struct errand *errand, struct database *unused)
-{
-    (void)unused;
-    struct exchange *exchange = OWNER_OF(errand, struct exchange, translation);
-    return exchange->stage == STAGE_DECODED ? decode(exchange, &exchange->call.error)
-                                            : encode(exchange, &exchange->call.error);
-}
-
-static void on_translated(struct errand *errand)
-{
-    struct exchange *exchange = OWNER_OF(errand, struct exchange, translation);
-    exchange->failed = !errand->succeeded;
-    schedule(exchange);
-}
-
-static bool translate(struct exchange *exchange, enum stage next, bool is_short)
-{
-    exchange->stage = next;
-    if (is_short)
-        exchange->failed = !run_translation(&exchange->translation, NULL);
-    else
-        clerk_submit(&exchange->http->translator, &exchange->translation);
-    return is_short;
-}
-
 /* A proxy shares its connections among its clients, so nothing may last from call to call. */
-static bool check_stateless(const struct exchange *exchange, struct call *call)
+static bool check_stateless(struct text method, struct call *call)
 {
-    if (text_is(exchange->method, "auth"))
+    if (text_is(method, "auth"))
         return FAIL(
             &call->error, ERROR_BAD_REQUEST,
             "HTTP has no auth; send the header Authorization: Bearer SECRET with each request");
-    if (text_is(exchange->method, "backup"))
+    if (text_is(method, "backup"))
         return FAIL(&call->error, ERROR_BAD_REQUEST, "HTTP has no backup; use learnctl backup");
     return !arguments_flag(&call->arguments, ARGUMENT_MORE) ||
            FAIL(&call->error, ERROR_BAD_REQUEST,
                 "over HTTP an import comes in one piece; for a larger one use learnctl import");
 }
 
-static void begin_call(struct exchange *exchange)
+static bool begin_call(struct exchange *exchange)
 {
+    const struct params *params = &exchange->params;
+    return call_begin(&exchange->call, exchange->method, &params->value,
+                      buffer_text(&params->packed)) &&
+           check_stateless(exchange->method, &exchange->call);
+}
+
+static bool run_translation(struct errand *errand, struct database *none)
+{
+    struct exchange *exchange = OWNER_OF(errand, struct exchange, translation);
     struct call *call = &exchange->call;
-    exchange->stage = STAGE_CALLING;
-    exchange->failed =
-        !call_begin(call, exchange->method, &exchange->params, buffer_text(&exchange->packed)) ||
-        !check_stateless(exchange, call);
+    (void)none;
+    if (exchange->stage == STAGE_DECODING)
+        return translate_request(&exchange->body, exchange->most_memory, &exchange->params,
+                                 &call->error);
+    if (translate_reply(&call->result, exchange->most_memory, &exchange->body, &call->error))
+        return true;
+    error_prefix(&call->error, "the call succeeded, but its reply cannot be sent");
+    return false;
+}
+
+static void end_translation(struct exchange *exchange, bool succeeded)
+{
+    if (exchange->stage == STAGE_DECODING)
+        move_on(exchange, succeeded && begin_call(exchange), STAGE_CALLING);
+    else
+        move_on(exchange, succeeded, STAGE_READY);
+}
+
+static void on_translated(struct errand *errand)
+{
+    struct exchange *exchange = OWNER_OF(errand, struct exchange, translation);
+    end_translation(exchange, errand->succeeded);
+    schedule(exchange);
+}
+
+/* This and the next two return whether another step can follow at once. */
+static bool translate(struct exchange *exchange, bool is_short)
+{
+    exchange->most_memory = exchange->http->service->policy->most_memory;
+    if (is_short)
+        end_translation(exchange, run_translation(&exchange->translation, NULL));
+    else
+        clerk_submit(&exchange->http->translator, &exchange->translation);
+    return is_short;
 }
 
 static bool run_call(struct exchange *exchange)
@@ -98,39 +99,32 @@ static bool run_call(struct exchange *exchange)
         schedule(exchange);
     if (progress == CALL_SLICED || progress == CALL_WAITING)
         return false;
-    exchange->failed = progress == CALL_FAILED;
-    exchange->stage = STAGE_ENCODING;
-    if (exchange->failed || !call_needs_commit(&exchange->call))
-        return true;
-    if (exchange->http->out_of_patience) {
-        exchange->failed = true;
-        return true;
+    if (progress == CALL_DONE && call_needs_commit(&exchange->call)) {
+        exchange->stage = STAGE_SAVING;
+        committer_wait(&exchange->http->service->committer, &exchange->waiter);
+    } else {
+        move_on(exchange, progress == CALL_DONE,
+                exchange->route == ROUTE_CALL ? STAGE_ENCODING : STAGE_READY);
     }
-    exchange->stage = STAGE_SAVING;
-    committer_wait(&exchange->http->service->committer, &exchange->waiter);
-    return false;
+    params_free(&exchange->params);
+    return true;
 }
 
-/* Returns whether the next step can follow at once. */
 static bool step(struct exchange *exchange)
 {
-    switch (exchange->failed ? STAGE_READY : exchange->stage) {
+    switch (exchange->stage) {
     case STAGE_DECODING:
-        return translate(exchange, STAGE_DECODED, exchange->body.size <= SHORT_JSON_BYTES);
-    case STAGE_DECODED:
-        begin_call(exchange);
-        return true;
+        return translate(exchange, exchange->body.size <= SHORT_JSON_BYTES);
     case STAGE_CALLING:
         return run_call(exchange);
     case STAGE_ENCODING:
-        return translate(exchange, STAGE_ENCODED, exchange->call.result.size <= SHORT_RESULT_BYTES);
+        return translate(exchange, exchange->call.result.size <= SHORT_RESULT_BYTES);
     default:
-        exchange->stage = STAGE_READY;
         return false;
     }
 }
 
-void exchange_advance(struct exchange *exchange)
+static void advance(struct exchange *exchange)
 {
     while (step(exchange))
         continue;
@@ -140,57 +134,62 @@ void exchange_advance(struct exchange *exchange)
     else if (!waiting && exchange->suspended)
         MHD_resume_connection(exchange->connection);
     exchange->suspended = waiting;
+    if (exchange->http->stopping)
+        client_linger(exchange->client);
+}
+
+void exchange_call(struct exchange *exchange, struct text method)
+{
+    exchange->method = method;
+    exchange->stage = STAGE_DECODING;
+    advance(exchange);
 }
 
 void exchanges_take_turns(struct http *http)
 {
     /* Those that are scheduled again go behind `last`, and wait for the next round. */
-    struct exchange *last = http->runnable ? http->runnable->prev_runnable : NULL;
+    struct exchange *last = http->runnable ? http->runnable->prev : NULL;
     for (bool more = last; more;) {
         struct exchange *exchange = http->runnable;
         more = exchange != last;
-        DL_DELETE2(http->runnable, exchange, prev_runnable, next_runnable);
-        exchange->prev_runnable = NULL;
-        exchange_advance(exchange);
+        DL_DELETE(http->runnable, exchange);
+        exchange->prev = NULL;
+        advance(exchange);
     }
 }
 
-void exchanges_abandon(struct http *http)
+bool exchange_abandon(struct exchange *exchange)
 {
-    for (struct exchange *exchange = http->exchanges; exchange; exchange = exchange->next) {
-        client_cut_off(client_of(exchange->connection));
-        if (exchange->stage == STAGE_SAVING) {
-            committer_cancel(&http->service->committer, &exchange->waiter);
-            exchange->stage = STAGE_ENCODING;
-            exchange->failed = true;
-            schedule(exchange);
-        }
-    }
+    if (exchange->stage != STAGE_SAVING)
+        return !exchange->suspended;
+    committer_cancel(&exchange->http->service->committer, &exchange->waiter);
+    error_set(&exchange->call.error, ERROR_STORAGE_FAILED,
+              "the daemon stopped before it could save");
+    move_on(exchange, false, STAGE_READY);
+    schedule(exchange);
+    return true;
 }
 
-struct exchange *exchange_new(struct http *http, struct MHD_Connection *connection)
+struct exchange *exchange_new(struct client *client, struct MHD_Connection *connection)
 {
-    struct exchange *exchange = heap_zeroed(sizeof *exchange);
-    if (!exchange || !(exchange->zone = msgpack_zone_new(2048))) {
-        heap_free(exchange);
+    struct exchange *exchange = heap_new(sizeof *exchange);
+    if (!exchange)
         return NULL;
-    }
-    exchange->http = http;
-    exchange->connection = connection;
-    exchange->translation.run = run_translation;
-    exchange->translation.done = on_translated;
-    exchange->waiter.on_durable = on_durable;
-    call_init(&exchange->call, http->service, on_wake);
-    DL_APPEND(http->exchanges, exchange);
+    *exchange = (struct exchange){.http = client->http,
+                                  .client = client,
+                                  .connection = connection,
+                                  .translation = {.run = run_translation, .done = on_translated},
+                                  .waiter.on_durable = on_durable};
+    call_init(&exchange->call, client->http->service, on_wake);
+    client->exchange = exchange;
     return exchange;
 }
 
 void exchange_free(struct exchange *exchange)
 {
-    DL_DELETE(exchange->http->exchanges, exchange);
+    exchange->client->exchange = NULL;
     call_free(&exchange->call);
     buffer_free(&exchange->body);
-    buffer_free(&exchange->packed);
-    msgpack_zone_free(exchange->zone);
+    params_free(&exchange->params);
     heap_free(exchange);
 }

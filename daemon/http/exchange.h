@@ -5,47 +5,53 @@
 #pragma once
 
 #include "daemon/http/client.h"
+#include "daemon/http/translate.h"
+
+enum route { ROUTE_NONE, ROUTE_CALL, ROUTE_METRICS, ROUTE_HEALTH, ROUTE_ASSET };
 
 enum stage {
     STAGE_RECEIVING,
     STAGE_DECODING,
-    STAGE_DECODED,
     STAGE_CALLING,
     STAGE_SAVING,
     STAGE_ENCODING,
-    STAGE_ENCODED,
-    STAGE_READY, /* see `failed` */
+    STAGE_READY,
 };
 
 struct exchange {
-    struct exchange *prev, *next, *prev_runnable, *next_runnable;
+    struct exchange *prev, *next; /* while it is runnable */
     struct http *http;
+    struct client *client;
     struct MHD_Connection *connection;
+    enum route route;
     enum stage stage;
     bool suspended;
-    bool failed;     /* see call.error */
-    unsigned status; /* of a failure, unless its code is to say */
+    bool failed; /* see call.error */
+    bool wrong_verb;
 
-    enum { ROUTE_CALL, ROUTE_METRICS, ROUTE_HEALTH, ROUTE_ASSET } route;
+    size_t received, most_received; /* of the body; beyond that, the client is cut off */
+    struct buffer body;             /* of the request, and later of the reply */
     struct text method;
-    size_t received;
-    struct buffer body; /* of the request, and later of the reply */
-    struct buffer packed;
-    msgpack_zone *zone;
-    msgpack_object params;
-
+    struct params params;
     struct call call;
-    struct errand translation;
     struct waiter waiter;
+    struct errand translation;
+    size_t most_memory; /* a copy for the translator, since the policy may change */
 };
 
-struct exchange *exchange_new(struct http *http, struct MHD_Connection *connection);
+struct exchange *exchange_new(struct client *client, struct MHD_Connection *connection);
 void exchange_free(struct exchange *exchange);
 
-/* Takes it as far as it can go in one turn. */
-void exchange_advance(struct exchange *exchange);
+/* NULL if it is absent. */
+static inline const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+/* Calls the method with the body. Unless it is ready at once, the library asks again when it is. */
+void exchange_call(struct exchange *exchange, struct text method);
+
+/* Waits no longer for the disk. False if it is still at work, which nothing interrupts. */
+bool exchange_abandon(struct exchange *exchange);
 
 void exchanges_take_turns(struct http *http);
-
-/* Cuts off their clients, and waits no longer for the disk. */
-void exchanges_abandon(struct http *http);

@@ -55,14 +55,21 @@ static struct MHD_Response *from_buffer(struct buffer *body)
     return response;
 }
 
-static struct MHD_Response *from_error(const struct error *error)
+static struct buffer json_of(const struct error *error)
 {
     struct buffer packed = {0}, json = {0};
     struct error ignored;
     pack_error(&packed, error);
-    struct MHD_Response *response =
-        translate_reply(&packed, SIZE_MAX, &json, &ignored) ? from_buffer(&json) : NULL;
+    if (!translate_reply(&packed, SIZE_MAX, &json, &ignored))
+        json.failed = true;
     buffer_free(&packed);
+    return json;
+}
+
+static struct MHD_Response *from_error(const struct error *error)
+{
+    struct buffer json = json_of(error);
+    struct MHD_Response *response = from_buffer(&json);
     buffer_free(&json);
     return response;
 }
@@ -80,10 +87,10 @@ static enum MHD_Result queue(struct MHD_Connection *connection, unsigned status,
     return queued;
 }
 
-enum MHD_Result reply_buffer(struct MHD_Connection *connection, unsigned status, const char *type,
+enum MHD_Result reply_buffer(struct MHD_Connection *connection, const char *type,
                              struct buffer *body)
 {
-    return queue(connection, status, type, from_buffer(body));
+    return queue(connection, MHD_HTTP_OK, type, from_buffer(body));
 }
 
 enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned status, const char *type,
@@ -94,12 +101,10 @@ enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned statu
         MHD_create_response_from_buffer(body.size, (void *)body.bytes, MHD_RESPMEM_PERSISTENT));
 }
 
-enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status,
-                            const struct error *error)
+enum MHD_Result reply_error(struct MHD_Connection *connection, const struct error *error)
 {
     struct MHD_Response *response = from_error(error);
-    if (!status)
-        status = statuses[error->code] ? statuses[error->code] : MHD_HTTP_BAD_REQUEST;
+    unsigned status = statuses[error->code] ? statuses[error->code] : MHD_HTTP_BAD_REQUEST;
     if (status == MHD_HTTP_UNAUTHORIZED)
         response = with(response, (struct header){"WWW-Authenticate", "Bearer"});
     return queue(connection, status, REPLY_JSON, response);
@@ -110,4 +115,17 @@ enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *
 {
     return queue(connection, MHD_HTTP_METHOD_NOT_ALLOWED, REPLY_JSON,
                  with(from_error(error), (struct header){"Allow", allowed}));
+}
+
+void reply_at_door(uv_stream_t *socket, unsigned status, const struct error *error)
+{
+    struct buffer json = json_of(error);
+    char head[256];
+    snprintf(head, sizeof head,
+             "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " REPLY_JSON
+             "\r\nContent-Length: %zu\r\n\r\n",
+             status, MHD_get_reason_phrase_for(status), json.size);
+    if (!json.failed)
+        uv_try_write(socket, (uv_buf_t[]){{head, strlen(head)}, {json.bytes, json.size}}, 2);
+    buffer_free(&json);
 }

@@ -5,22 +5,25 @@
 #include "proto/errors.h"
 
 #include <microhttpd.h>
+#include <uv.h>
 
 #define REPLY_JSON "application/json"
 #define REPLY_TEXT "text/plain; charset=utf-8"
 
 /* Takes over the buffer's bytes. */
-enum MHD_Result reply_buffer(struct MHD_Connection *connection, unsigned status, const char *type,
+enum MHD_Result reply_buffer(struct MHD_Connection *connection, const char *type,
                              struct buffer *body);
 
 /* For bytes that last as long as the program. */
 enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned status, const char *type,
                                struct text body);
 
-/* With a status of 0, the error's code chooses one. */
-enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status,
-                            const struct error *error);
+/* Its code chooses the status. */
+enum MHD_Result reply_error(struct MHD_Connection *connection, const struct error *error);
 
 /* For a request whose verb the path does not take. */
 enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *allowed,
                                  const struct error *error);
+
+/* For a client that never reaches the library. It is sent only if the socket takes it at once. */
+void reply_at_door(uv_stream_t *socket, unsigned status, const struct error *error);

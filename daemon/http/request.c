@@ -1,72 +1,92 @@
 #include "daemon/http/request.h"
 
-#include "daemon/http/assets.h"
-#include "daemon/http/guard.h"
-#include "daemon/http/reply.h"
+#include "daemon/http/routes.h"
 
-static const char *header(const struct exchange *exchange, const char *name)
+#include <stdlib.h>
+
+/* The longest bodies that are taken in at all. */
+enum { UNWANTED_BYTES = 64 << 10, ADMITTED_BYTES = 4 * LIMIT_MESSAGE_BYTES };
+
+/* About what jansson takes for each byte of a batch. Models are evicted to make that much room. */
+enum { USUAL_EXPANSION = 8 };
+
+static void set_timeout(struct MHD_Connection *connection, unsigned seconds)
 {
-    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }
 
-static bool admit(struct exchange *exchange, const char *path, const char *verb)
+/* Asked for each piece too, since nothing is set aside for what a request has only announced. */
+static bool check_room(struct exchange *exchange, size_t size)
 {
+    struct service *service = exchange->http->service;
     struct error *error = &exchange->call.error;
-    const struct token *tokens = exchange->http->service->policy->tokens;
-    struct claims claims = {header(exchange, "Host"), header(exchange, "Origin"),
-                            header(exchange, "Sec-Fetch-Site"), header(exchange, "Sec-Fetch-Dest"),
-                            header(exchange, "Authorization")};
-    if (asset_find(path)) {
-        exchange->route = ROUTE_ASSET;
+    if (size <= TRANSLATE_SMALL_BYTES)
         return true;
-    }
-    if (strncmp(path, "/v1/", 4) != 0 || strcmp(verb, "POST") != 0)
-        return FAIL(error, ERROR_UNKNOWN_METHOD, "a call is POST /v1/METHOD");
-    exchange->method = text_of(path + 4);
-    if (!guard_check_site(&claims, tokens, error) ||
-        !(exchange->call.grant = guard_grant(&claims, tokens, error)))
-        return false;
-    client_recognise(client_of(exchange->connection));
-    return true;
+    if (size > LIMIT_MESSAGE_BYTES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "a body may be %d MiB; send smaller batches",
+                    LIMIT_MESSAGE_BYTES >> 20);
+    if (size * USUAL_EXPANSION <= service->policy->most_memory)
+        loader_make_room(&service->loader, size * USUAL_EXPANSION);
+    return service_check_memory(service, size - exchange->body.size, error);
 }
 
-enum MHD_Result request_on_progress(void *http, struct MHD_Connection *connection, const char *path,
-                                    const char *verb, const char *version, const char *piece,
-                                    size_t *piece_size, void **slot)
+static enum MHD_Result take_headers(struct exchange *exchange, const char *path, const char *verb)
 {
-    (void)version;
-    struct exchange *exchange = *slot;
-    if (!exchange) {
-        if (!(*slot = exchange = exchange_new(http, connection)))
-            return MHD_NO;
-        exchange->failed = !admit(exchange, path, verb);
-        return MHD_YES;
-    }
-    if (*piece_size > 0) {
-        exchange->received += *piece_size;
-        if (!exchange->failed)
-            buffer_append(&exchange->body, piece, *piece_size);
-        *piece_size = 0;
-        return exchange->received > LIMIT_MESSAGE_BYTES || exchange->body.failed ? MHD_NO : MHD_YES;
-    }
-    if (exchange->route == ROUTE_ASSET)
-        return reply_constant(connection, MHD_HTTP_OK, asset_find(path)->type,
-                              asset_find(path)->bytes);
-    if (exchange->stage == STAGE_RECEIVING) {
-        exchange->stage = STAGE_DECODING;
-        exchange_advance(exchange);
-    }
-    if (exchange->stage != STAGE_READY)
-        return MHD_YES;
-    return exchange->failed ? reply_error(connection, 0, &exchange->call.error)
-                            : reply_buffer(connection, MHD_HTTP_OK, REPLY_JSON, &exchange->body);
+    const char *length = exchange_header(exchange, "Content-Length");
+    size_t announced = length ? strtoull(length, NULL, 10) : 0;
+    bool admitted = routes_admit(exchange, path, verb);
+    bool wanted = admitted && exchange->route == ROUTE_CALL;
+    exchange->most_received = wanted ? ADMITTED_BYTES : UNWANTED_BYTES;
+    exchange->failed = !admitted || (wanted && !check_room(exchange, announced));
+    if (exchange->failed &&
+        (announced > exchange->most_received || exchange_header(exchange, "Expect") ||
+         exchange_header(exchange, "Transfer-Encoding")))
+        return routes_refuse(exchange);
+    return MHD_YES;
 }
 
-void request_on_end(void *http, struct MHD_Connection *connection, void **exchange,
+static enum MHD_Result take_piece(struct exchange *exchange, const char *piece, size_t *size)
+{
+    exchange->received += *size;
+    if (!exchange->failed && exchange->route == ROUTE_CALL) {
+        exchange->failed = !check_room(exchange, exchange->received);
+        buffer_append(&exchange->body, piece, *size);
+        if (exchange->body.failed && !exchange->failed)
+            exchange->failed = !FAIL_MEMORY(&exchange->call.error);
+    }
+    if (exchange->failed)
+        buffer_free(&exchange->body);
+    *size = 0;
+    return exchange->received <= exchange->most_received ? MHD_YES : MHD_NO;
+}
+
+enum MHD_Result request_on_progress(void *unused, struct MHD_Connection *connection,
+                                    const char *path, const char *verb, const char *version,
+                                    const char *piece, size_t *piece_size, void **exchange)
+{
+    (void)unused, (void)version;
+    if (*exchange)
+        return *piece_size > 0 ? take_piece(*exchange, piece, piece_size)
+                               : routes_serve(*exchange, path);
+    struct client *client =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (client->list == &client->http->leaving || !(*exchange = exchange_new(client, connection)))
+        return MHD_NO;
+    set_timeout(connection, HTTP_STALL_SECONDS);
+    return take_headers(*exchange, path, verb);
+}
+
+void request_on_end(void *unused, struct MHD_Connection *connection, void **slot,
                     enum MHD_RequestTerminationCode reason)
 {
-    (void)http, (void)connection, (void)reason;
-    if (*exchange)
-        exchange_free(*exchange);
-    *exchange = NULL;
+    (void)unused;
+    struct exchange *exchange = *slot;
+    if (!exchange)
+        return;
+    if (reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        set_timeout(connection, HTTP_IDLE_SECONDS);
+    if (exchange->http->stopping)
+        client_hang_up(exchange->client);
+    exchange_free(exchange);
+    *slot = NULL;
 }

@@ -1,15 +1,27 @@
-/* Between JSON and MessagePack. These touch nothing shared, so any thread may run them.
- *
- * jansson takes many times the memory of its text. That is counted by heap_used, and beyond a
- * little, is refused once the count would pass `most_memory`. */
+/* Between JSON and MessagePack, on any thread. A message that is not small is refused if its
+ * translation would take heap_used past `most_memory`. */
 #pragma once
 
 #include "proto/buffer.h"
 #include "proto/errors.h"
 
-/* From an object, or from nothing at all, to a call's params. */
-bool translate_request(struct text json, size_t most_memory, struct buffer *packed,
+#include <msgpack.h>
+
+/* Up to this size, a message is translated however full memory is. */
+enum { TRANSLATE_SMALL_BYTES = 64 << 10 };
+
+/* A call's, in both the forms that it needs. It starts as zero. */
+struct params {
+    struct buffer packed;
+    msgpack_object value;
+    msgpack_zone *zone;
+    size_t decoded; /* bytes that `value` takes in the zone */
+};
+
+/* From an object, or from nothing at all. It frees `json` as soon as it can. */
+bool translate_request(struct buffer *json, size_t most_memory, struct params *params,
                        struct error *error);
+void params_free(struct params *params);
 
 bool translate_reply(const struct buffer *packed, size_t most_memory, struct buffer *json,
                      struct error *error);
