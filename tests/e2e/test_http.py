@@ -2,7 +2,7 @@
 
 import base64
 import json
-import subprocess
+import socket
 import time
 import urllib.request
 
@@ -42,16 +42,10 @@ def test_urllib_needs_no_header(shared):
 
 def test_a_unix_socket_serves_too(tmp_path):
     with http_daemon(tmp_path, "--http", tmp_path / "http") as daemon:
-        command = [
-            "curl",
-            "-sf",
-            "--unix-socket",
-            tmp_path / "http",
-            "-d",
-            "{}",
-            "localhost/v1/ping",
-        ]
-        assert json.loads(subprocess.check_output(command)) == daemon.call("ping")
+        with socket.socket(socket.AF_UNIX) as link:
+            link.connect(str(tmp_path / "http"))
+            link.sendall(post("ping", {}))
+            assert Reply.read(link).json() == daemon.call("ping")
 
 
 @pytest.mark.parametrize("task", ["regress", "classify"])
