@@ -187,7 +187,7 @@ static bool learn_slice(struct call *call, struct pending_row *pending)
                                                          call->batch.count, call->time);
     bool whole = learn_rows(call, pending, trace);
     if (trace)
-        trace_catch_up(trace, call->entry->model, call->time);
+        trace_leave(trace, call->entry->model, call->time);
     return whole;
 }
 

@@ -2,14 +2,33 @@
 
 enum { FIRST_WIDTH = 10 };
 
-static void leave(struct trace *trace, const struct model *model)
+/* The absolute errors or log losses, which no two histories share. */
+static double telling_sum(const struct tally *tally)
+{
+    return tally->sums[CONTESTANT_MODEL][1];
+}
+
+void trace_leave(struct trace *trace, const struct model *model, int64_t time)
+{
+    trace->left.seen = model->state.seen;
+    trace->left.time = time;
+    trace->left.errors[0] = telling_sum(&model->score.state.current);
+    trace->left.errors[1] = telling_sum(&model->score.state.previous);
+}
+
+bool trace_follows(const struct trace *trace, const struct model *model)
+{
+    return trace->left.seen == model->state.seen &&
+           trace->left.errors[0] == telling_sum(&model->score.state.current) &&
+           trace->left.errors[1] == telling_sum(&model->score.state.previous);
+}
+
+static void note_score(struct trace *trace, const struct model *model)
 {
     uint64_t room = trace->width - (uint64_t)trace->stretches[trace->closed].count;
-    trace->seen = model->state.seen;
-    trace->count = model->score.state.count;
+    trace->scored = model->score.state.count;
     trace->window = model->score.state.current;
-    trace->earlier = model->score.state.previous.sums[CONTESTANT_MODEL][1];
-    trace->due = trace->seen + (room < SCORE_WINDOW / 4 ? room : SCORE_WINDOW / 4);
+    trace->due = model->state.seen + (room < SCORE_WINDOW / 4 ? room : SCORE_WINDOW / 4);
 }
 
 void trace_start(struct trace *trace, const struct model *model)
@@ -19,16 +38,8 @@ void trace_start(struct trace *trace, const struct model *model)
     trace->width = FIRST_WIDTH;
     trace->outcomes_noted = 0;
     trace->stretches[0] = (struct stretch){0};
-    leave(trace, model);
-}
-
-bool trace_follows(const struct trace *trace, const struct model *model)
-{
-    const struct score *score = &model->score;
-    return trace->seen == model->state.seen && trace->count == score->state.count &&
-           trace->window.sums[CONTESTANT_MODEL][1] ==
-               score->state.current.sums[CONTESTANT_MODEL][1] &&
-           trace->earlier == score->state.previous.sums[CONTESTANT_MODEL][1];
+    note_score(trace, model);
+    trace_leave(trace, model, 0);
 }
 
 static void add_growth(struct stretch *stretch, const struct tally *now, const struct tally *then)
@@ -56,25 +67,25 @@ static void merge_pairs(struct trace *trace)
 static void add_errors(struct trace *trace, const struct score *score, struct stretch *stretch)
 {
     static const struct tally none;
-    double ended = score->state.count - trace->count + trace->window.count;
+    double ended = score->state.count - trace->scored + trace->window.count;
     ended = (ended - score->state.current.count) / SCORE_WINDOW;
     if (ended > 0)
         add_growth(stretch, &score->state.previous, ended == 1 ? &trace->window : &none);
     add_growth(stretch, &score->state.current, ended > 0 ? &none : &trace->window);
 }
 
-void trace_catch_up(struct trace *trace, const struct model *model, int64_t time)
+void trace_catch_up(struct trace *trace, const struct model *model)
 {
     struct stretch *open = &trace->stretches[trace->closed];
     add_errors(trace, &model->score, open);
     open->seen = model->state.seen;
-    open->time = time;
+    open->time = trace->left.time;
     if (!(open->count >= 0 && open->count < (double)trace->width)) {
         if (++trace->closed == TRACE_STRETCHES)
             merge_pairs(trace);
         trace->stretches[trace->closed] = (struct stretch){0};
     }
-    leave(trace, model);
+    note_score(trace, model);
 }
 
 void trace_note(struct trace *trace, const struct model *model, const struct prediction *before,
@@ -91,6 +102,8 @@ void trace_note(struct trace *trace, const struct model *model, const struct pre
         .low = before->low,
         .high = before->high,
     };
-    if (model->state.seen >= trace->due)
-        trace_catch_up(trace, model, time);
+    if (model->state.seen >= trace->due) {
+        trace_leave(trace, model, time);
+        trace_catch_up(trace, model);
+    }
 }

@@ -19,12 +19,19 @@ struct outcome {
 };
 
 struct trace {
-    uint64_t start, due; /* samples seen: before the first stretch, and at the next catching up */
+    uint64_t start; /* samples seen before the first stretch */
 
-    /* The model as it was left. */
-    uint64_t seen;
-    double count, earlier; /* all that it had scored, and its errors in the window before */
+    /* The model as it was left: enough to tell it from any other. */
+    struct {
+        uint64_t seen;
+        int64_t time;
+        double errors[2];
+    } left;
+
+    /* Its score when the stretches last caught up, and the sample at which they next must. */
+    double scored;
     struct tally window;
+    uint64_t due;
 
     uint32_t closed; /* how many stretches are full; the next is being filled */
     uint64_t width;  /* of a full one. When all are full, pairs merge and this doubles */
@@ -43,5 +50,8 @@ bool trace_follows(const struct trace *trace, const struct model *model);
 void trace_note(struct trace *trace, const struct model *model, const struct prediction *before,
                 int64_t time);
 
-/* Takes in the errors since the last time. A run of learning must end with this. */
-void trace_catch_up(struct trace *trace, const struct model *model, int64_t time);
+/* Ends a run of learning. */
+void trace_leave(struct trace *trace, const struct model *model, int64_t time);
+
+/* Brings the stretches up to where the model was left, so that they can be read. */
+void trace_catch_up(struct trace *trace, const struct model *model);

@@ -93,7 +93,7 @@ struct trace *traces_teach(struct traces *traces, const struct entry *entry, uin
         traced = add(traces, entry);
     if (!traced)
         return NULL;
-    if (traced->line == &traces->taught)
+    if (traced->line == &traces->taught && traced->next)
         move_to_end(traced, &traces->taught);
     traced->used = time;
     return &traced->trace;
@@ -108,6 +108,7 @@ struct trace *traces_view(struct traces *traces, const struct entry *entry, int6
     traced->used = time;
     if (traces->viewed.count > traces->most / SHARE_VIEWED)
         move_to_end(traces->viewed.head, &traces->taught);
+    trace_catch_up(&traced->trace, entry->model);
     return &traced->trace;
 }
 

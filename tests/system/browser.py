@@ -24,7 +24,7 @@ class Browser(webdriver.Chrome):
         options.binary_location = shutil.which("chromium")
         for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        options.set_capability("goog:loggingPrefs", {"browser": "INFO", "performance": "ALL"})
         super().__init__(service=Service(shutil.which("chromedriver")), options=options)
 
     def emulate(self, width=1280, height=900, scheme="light", scale=1):
@@ -60,16 +60,17 @@ def teach(client, model, columns, labels):
     client.call("learn", model=model, rows=rows, labels=labels.tolist())
 
 
-def pump_readings(count, seed, worn_from=None, noise=0.3):
+def pump_readings(count, seed, worn_from=None, noise=0.6):
     """Columns, and the power drawn. A worn pump draws more, and differently."""
     random = np.random.default_rng(seed)
-    cycle = np.arange(count) / 9
-    rpm = 1450 + 170 * np.sin(cycle) + 90 * np.sin(cycle / 2.7) + random.normal(0, 45, count)
-    pressure, water = random.normal(4.2, 0.5, count), random.normal(18, 3, count)
-    valve = random.choice(["open", "half", "bypass"], count, p=[0.7, 0.2, 0.1])
+    cycle = np.arange(count) / 6
+    rpm = 1450 + 170 * np.sin(cycle) + 90 * np.sin(cycle / 2.7) + random.normal(0, 12, count)
+    pressure = 4.2 + 0.7 * np.sin(cycle / 1.7) + random.normal(0, 0.05, count)
+    water = random.normal(18, 3, count)
+    valve = random.choice(["open", "half", "bypass"], count).repeat(4)[:count]
     power = 11 * (rpm / 1450) ** 2 + 1.4 * pressure - 0.05 * water - 1.2 * (valve == "half")
     if worn_from:
-        power += (np.arange(count) >= worn_from) * (1.5 + 2 * (pressure - 4.2))
+        power += (np.arange(count) >= worn_from) * (2.5 + 3 * (pressure - 4.2))
     columns = dict(rpm=rpm, pressure=pressure, valve=valve, temperature=water)
     return columns, power + random.normal(0, noise, count)
 
@@ -83,7 +84,7 @@ def simulate_plant(client):
     teach(client, "pump/8", *pump_readings(1500, seed=8, noise=30))
     teach(client, "pump/9", *pump_readings(40, seed=9))
 
-    columns, power = pump_readings(3000, seed=1, noise=0.6)
+    columns, power = pump_readings(3000, seed=1)
     client.call("create", model="alarm", task="classify")
     teach(
         client,

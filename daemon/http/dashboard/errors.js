@@ -9,6 +9,11 @@ const CONTESTANTS = /** @type {const} */ (["model", "usual", "last_value"]);
 /** Fewer samples than this make a point that is mostly noise. */
 const STEADY_SAMPLES = 50;
 const FEWEST_POINTS = 20;
+const HEADROOM = 5;
+
+/** @param {number[]} values */
+const upperQuartile = (values) =>
+  [...values].sort((a, b) => a - b)[Math.floor(0.75 * values.length)] ?? 0;
 
 /** @param {Task} task @param {Stretch} a @param {Stretch} b */
 function join(task, a, b) {
@@ -37,15 +42,16 @@ function steadied(task, { errors, seen, start }) {
 }
 
 /**
- * A cold start or a wild label may run off the top, so that the rest can be read.
+ * A cold start, a wild label or a hopeless baseline may run off the top, so the rest can be read.
  * @param {Stretch[]} stretches
+ * @param {Standing[]} earlier
  */
-function ceiling(stretches) {
-  const peaks = stretches
-    .map((s) => Math.max(s.model, s.usual, s.last_value))
-    .sort((a, b) => a - b);
-  const limit = 4 * peaks[Math.floor(0.75 * peaks.length)];
-  return limit > 0 && peaks[peaks.length - 1] > limit ? limit : undefined;
+function ceiling(stretches, earlier) {
+  const contest = stretches.map((s) => Math.max(s.model, Math.min(s.usual, s.last_value)));
+  const past = earlier.map((s) => Math.max(s.recent ?? 0, s.baseline ?? 0));
+  const limit = HEADROOM * Math.max(upperQuartile(contest), upperQuartile(past));
+  const highest = Math.max(...past, ...stretches.flatMap((s) => CONTESTANTS.map((key) => s[key])));
+  return limit > 0 && highest > limit ? limit : undefined;
 }
 
 /** @param {Task} task @param {Stretch[]} stretches */
@@ -82,7 +88,7 @@ function compose({ options: { task }, drift }, trace) {
   const stretches = steadied(task, trace);
   const min = trace.earlier.length > 0 || trace.start <= 1 ? 0 : trace.start;
   const spell = (/** @type {number} */ value) => error(task, value);
-  const max = task === "regress" && trace.earlier.length === 0 ? ceiling(stretches) : undefined;
+  const max = ceiling(stretches, trace.earlier);
   return {
     datasets: [...tracedLines(task, stretches), ...earlierLines(trace.earlier)],
     scales: {
@@ -105,10 +111,13 @@ export function nothingYet({ seen, start }) {
 }
 
 /** @param {Status} status @param {Trace} trace */
-function caption({ drift }, { start }) {
+function caption({ drift, options }, trace) {
+  const { start, earlier } = trace;
   return note(
     "Lower is better. A useful model stays under both baselines.",
     drift.count > 0 && " Red dashes mark drift.",
+    ceiling(steadied(options.task, trace), earlier) !== undefined &&
+      " Some errors run off the top.",
     start > 1 && ` The detailed record starts after sample ${count(start)}.`,
   );
 }

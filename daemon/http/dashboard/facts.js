@@ -62,7 +62,8 @@ export function importance(shares) {
 
 /** @param {Status} status */
 export function drift({ drift: { count: total, events } }) {
-  if (total === 0) return card("drift", "Drift", note("Its errors have never risen for good."));
+  if (total === 0)
+    return card("drift", "Drift", note("No lasting rise in its errors has been noticed."));
   const rows = events.map(({ seen, error_before, error_after }) =>
     row(count(seen), number(error_before), number(error_after)),
   );

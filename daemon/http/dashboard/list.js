@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { badge, fill, href, make, modelLink, note, notice, row, table } from "./dom.js";
-import { ago, count, counted, error, isTemplate, judge } from "./words.js";
+import { ago, count, error, isTemplate, judge } from "./words.js";
 
 const PAGE = 25;
 const TYPING_MS = 250;
@@ -145,7 +145,7 @@ export function listView(address, route) {
       limit: PAGE,
     });
     if (asked !== query) return;
-    fill(tally, asked.search ? `${count(reply.total)} found` : counted(reply.total, "model"));
+    fill(tally, asked.search ? `${count(reply.total)} found` : `${count(reply.total)} in all`);
     fill(body, ...results(asked, reply));
   }
 

@@ -2,7 +2,7 @@
 
 const LEAST_PAUSE_MS = 3000;
 const LONGEST_PAUSE_MS = 60_000;
-const PAUSE_OVER_WORK = 30;
+const PAUSE_OVER_WORK = 20;
 
 /**
  * @param {() => Promise<void>} refresh

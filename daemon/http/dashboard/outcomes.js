@@ -2,7 +2,7 @@
 
 import { card, fill, make, note, table } from "./dom.js";
 import { nothingYet } from "./errors.js";
-import { axis, colour, line, plot } from "./plot.js";
+import { axis, line, plot } from "./plot.js";
 import { count, counted, numberWithin, percent, recentErrors } from "./words.js";
 
 const CLASSES_SHOWN = 6;
@@ -27,16 +27,24 @@ function spellPoint({ y, outcome: { interval }, band }) {
 function compose(outcomes, inOrder) {
   const place = (/** @type {NumberOutcome} */ { seen, y }) => (inOrder ? seen : y);
   const sorted = [...outcomes].sort((a, b) => place(a) - place(b));
-  const points = (/** @type {(outcome: NumberOutcome) => number} */ height, band = false) =>
+  /** @param {(outcome: NumberOutcome) => number} height */
+  const points = (height, band = false) =>
     sorted.map((outcome) => ({ x: place(outcome), y: height(outcome), outcome, band }));
-  const pointBackgroundColor = sorted.map((outcome) => colour(held(outcome) ? "text" : "bad"));
-  const dots = { showLine: false, pointRadius: 2.5, pointBorderWidth: 0, pointBackgroundColor };
+  const actual = points(({ label }) => label);
+  const dots = { showLine: false, pointRadius: 2, clip: 4 };
+  const range = { min: actual[0].x, max: actual[actual.length - 1].x };
   return {
     datasets: [
       line(
         "Actual",
         "text",
-        points(({ label }) => label),
+        actual.filter(({ outcome }) => held(outcome)),
+        dots,
+      ),
+      line(
+        "Actual, outside",
+        "bad",
+        actual.filter(({ outcome }) => !held(outcome)),
         dots,
       ),
       line(
@@ -58,7 +66,10 @@ function compose(outcomes, inOrder) {
         { borderWidth: 0 },
       ),
     ],
-    scales: { x: { ...axis(inOrder ? "Sample" : "Predicted"), bounds: "data" }, y: axis("Actual") },
+    scales: {
+      x: { ...axis(inOrder ? "Sample" : "Predicted"), ...(range.min < range.max && range) },
+      y: axis("Value"),
+    },
     title: ({ outcome }) => `Sample ${count(outcome.seen)}`,
     value: spellPoint,
   };
@@ -68,7 +79,7 @@ function compose(outcomes, inOrder) {
 function coverage(outcomes, { coverage = 0 }) {
   const share = percent(outcomes.filter(held).length / outcomes.length);
   return note(
-    `For ${extent(outcomes)}, the interval held ${share} of actual values; it aims at ${percent(coverage)}. Red ones fell outside.`,
+    `For ${extent(outcomes)}, the interval held ${share} of actual values; it aims at ${percent(coverage)}. `,
   );
 }
 

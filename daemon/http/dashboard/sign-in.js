@@ -8,7 +8,12 @@ import { make, note } from "./dom.js";
  */
 export function signInView(refused, proceed) {
   // A header can hold no other characters.
-  const secret = make("input", { type: "password", required: "", pattern: "\\s*[!-~]+\\s*" });
+  const secret = make("input", {
+    type: "password",
+    autocomplete: "off",
+    required: "",
+    pattern: "\\s*[!-~]+\\s*",
+  });
   const element = make(
     "form",
     { id: "sign-in", class: "card" },
