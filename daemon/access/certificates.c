@@ -92,3 +92,25 @@ bool certificates_load(const struct certificates *files, SSL_CTX **context, stru
            load_key(*context, files->key, error) &&
            (!files->client_ca[0] || load_client_ca(*context, files->client_ca, error));
 }
+
+static bool is_vouched_for(X509_STORE *authorities, const SSL *connection)
+{
+    X509 *certificate = SSL_get0_peer_certificate(connection);
+    X509_STORE_CTX *check = certificate ? X509_STORE_CTX_new() : NULL;
+    bool good = check &&
+                X509_STORE_CTX_init(check, authorities, certificate,
+                                    SSL_get_peer_cert_chain(connection)) == 1 &&
+                X509_STORE_CTX_set_default(check, "ssl_client") == 1 &&
+                X509_verify_cert(check) == 1;
+    X509_STORE_CTX_free(check);
+    ERR_clear_error();
+    return good;
+}
+
+bool certificates_accept(const SSL_CTX *context, const SSL *connection)
+{
+    if (!context || !connection)
+        return !context;
+    return !certificates_are_demanded(context) ||
+           is_vouched_for(SSL_CTX_get_cert_store(context), connection);
+}

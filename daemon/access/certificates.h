@@ -14,5 +14,14 @@ struct certificates {
 /* Leaves `*context` NULL if no file is named. Even after a failure, it is the caller's to free. */
 bool certificates_load(const struct certificates *files, SSL_CTX **context, struct error *error);
 
+static inline bool certificates_are_demanded(const SSL_CTX *context)
+{
+    return context && SSL_CTX_get_verify_mode(context) & SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+}
+
+/* Whether the context would take that connection's client, which another may have taken. A plain
+ * connection is NULL, and so is the context without TLS. */
+bool certificates_accept(const SSL_CTX *context, const SSL *connection);
+
 /* Why OpenSSL's last call failed. This empties its queue of errors. */
 const char *openssl_reason(void);

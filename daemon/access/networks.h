@@ -20,3 +20,9 @@ bool network_parse(struct network *network, const char *text, struct error *erro
 struct address_name network_name(const struct network *network);
 
 bool networks_hold(const struct networks *networks, const struct address *address);
+
+/* An empty list admits anyone. */
+static inline bool networks_admit(const struct networks *networks, const struct address *address)
+{
+    return networks->count == 0 || networks_hold(networks, address);
+}

@@ -1,5 +1,6 @@
 #include "daemon/net/admission.h"
 
+#include "daemon/access/certificates.h"
 #include "daemon/net/wire.h"
 
 enum {
@@ -81,7 +82,7 @@ bool admission_allows(struct server *server, const uv_tcp_t *socket, struct addr
     if (uv_tcp_getpeername(socket, (struct sockaddr *)&peer->socket, &size) != 0)
         return false;
     peer->size = (socklen_t)size;
-    if (allowed->count == 0 || networks_hold(allowed, peer))
+    if (networks_admit(allowed, peer))
         return true;
     server_warn(server, peer, "a client was turned away",
                 &(struct error){.message = "allow does not name its address"});
@@ -120,6 +121,33 @@ void admission_review(struct connection *connection)
     connection->server->stranger_count--;
     if (!connection->lingering)
         uv_timer_stop(&connection->deadline);
+}
+
+/* Why the policy now in force would not have let it in, or NULL. */
+static const char *objection_to(const struct connection *connection)
+{
+    const struct policy *policy = connection->server->service->policy;
+    if (tokens_have_lapsed(policy->tokens, connection->call.grant))
+        return "it has no token that is valid now";
+    if (!connection->peer.size)
+        return NULL;
+    if (!networks_admit(&policy->allowed, &connection->peer))
+        return "allow no longer names its address";
+    return certificates_accept(policy->tls, connection->tls.ssl)
+               ? NULL
+               : "it does not meet the new TLS settings";
+}
+
+/* Ending it, rather than waiting for `auth`, frees its place, and has a client sign in afresh. */
+void admission_reconsider(struct connection *connection)
+{
+    const char *objection = connection->refusing ? NULL : objection_to(connection);
+    if (!objection)
+        return;
+    struct error error;
+    error_set(&error, ERROR_FORBIDDEN, "%s", objection);
+    connection_warn(connection, "a client was sent away", &error);
+    connection_wind_down(connection);
 }
 
 void admission_note_failure(struct connection *connection, const struct error *error)

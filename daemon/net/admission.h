@@ -20,5 +20,8 @@ size_t admission_most_strangers(const struct policy *policy);
 /* Takes a stranger off the list once it is known. */
 void admission_review(struct connection *connection);
 
+/* Ends a connection that has lost its right to be there. */
+void admission_reconsider(struct connection *connection);
+
 /* For a call that failed while the client had no valid token. */
 void admission_note_failure(struct connection *connection, const struct error *error);

@@ -317,13 +317,10 @@ void connections_release(struct server *server, uint64_t commit)
     }
 }
 
-void connections_wind_down(struct server *server)
+void connection_wind_down(struct connection *connection)
 {
-    for (struct connection *connection = server->all; connection;
-         connection = connection->all.next) {
-        connection->quiet =
-            connection->reading && connection->input.size == 0 && unsent(connection) == 0;
-        connection->refusing = true;
-        connection_schedule(connection);
-    }
+    connection->quiet =
+        connection->reading && connection->input.size == 0 && unsent(connection) == 0;
+    connection->refusing = true;
+    connection_schedule(connection);
 }

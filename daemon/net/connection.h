@@ -76,11 +76,11 @@ void connection_break_off(struct connection *connection, const struct error *err
 void connection_warn(const struct connection *connection, const char *what,
                      const struct error *error);
 
+/* Has it finish its call under way, and end. */
+void connection_wind_down(struct connection *connection);
+
 /* Gives each runnable connection one turn. */
 void connections_take_turns(struct server *server);
 
 /* Sends the replies that waited for this commit. */
 void connections_release(struct server *server, uint64_t commit);
-
-/* Has every connection finish its call under way, and end. */
-void connections_wind_down(struct server *server);

@@ -8,8 +8,6 @@
 /* For the database, the listeners, libuv, and clients that are being turned away. */
 enum { SPARE_DESCRIPTORS = 64 };
 
-enum { WARNING_GAP_MS = 1000 };
-
 /* Out of descriptors, libuv drops clients without a word, so the limit stays below that. */
 static size_t connection_limit(size_t wanted)
 {
@@ -55,19 +53,18 @@ void server_start(struct server *server, uv_loop_t *loop, struct service *servic
     service->committer.listener = server;
 }
 
+void server_reconsider(struct server *server)
+{
+    server->most_connections = connection_limit(server->service->policy->most_connections);
+    for (struct connection *connection = server->all; connection; connection = connection->all.next)
+        admission_reconsider(connection);
+}
+
 void server_warn(struct server *server, const struct address *peer, const char *what,
                  const struct error *error)
 {
-    if (uv_now(server->loop) < server->quiet_until) {
-        server->warnings_left_out++;
-        return;
-    }
-    if (server->warnings_left_out > 0)
-        log_line(LOG_WARNING, "%zu warning(s) about clients were left out",
-                 server->warnings_left_out);
-    server->warnings_left_out = 0;
-    server->quiet_until = uv_now(server->loop) + WARNING_GAP_MS;
-    log_line(LOG_WARNING, "%s: %s (from %s)", what, error->message,
+    (void)server;
+    log_kind(what, LOG_WARNING, "%s: %s (from %s)", what, error->message,
              peer->size ? address_name(peer).string : "a Unix socket");
 }
 
@@ -102,6 +99,7 @@ void server_stop(struct server *server)
         return;
     server->stopping = true;
     listeners_close(&server->listeners);
-    connections_wind_down(server);
+    for (struct connection *connection = server->all; connection; connection = connection->all.next)
+        connection_wind_down(connection);
     finish_if_stopped(server);
 }

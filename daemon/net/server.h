@@ -18,9 +18,7 @@ struct server {
 
     uv_idle_t turns;
     uv_check_t round_end;
-    uint64_t round;       /* of the loop */
-    uint64_t quiet_until; /* no warning about clients is logged before this time */
-    size_t warnings_left_out;
+    uint64_t round;   /* of the loop */
     uint64_t shed_at; /* when stalled clients were last looked for */
     bool stopping;
 
@@ -28,6 +26,9 @@ struct server {
 };
 
 void server_start(struct server *server, uv_loop_t *loop, struct service *service);
+
+/* Follows a change of policy, and ends the connections that it would not have let in. */
+void server_reconsider(struct server *server);
 
 /* Finishes the calls under way and sends their replies, then stops the service. */
 void server_stop(struct server *server);
@@ -37,7 +38,7 @@ void server_stop(struct server *server);
 void server_hold(struct server *server);
 void server_release(struct server *server);
 
-/* Logs it with the client's address, unless another warning came just before. */
+/* Logs it with the client's address. `what` is a string literal. */
 void server_warn(struct server *server, const struct address *peer, const char *what,
                  const struct error *error);
 

@@ -1,6 +1,7 @@
 #include "daemon/settings/config_file.h"
 
 #include "daemon/settings/ini_file.h"
+#include "daemon/settings/model_section.h"
 #include "daemon/settings/spelling.h"
 #include "daemon/settings/table.h"
 #include "daemon/settings/token_section.h"
@@ -8,7 +9,8 @@
 struct config {
     struct settings *settings;
     unsigned lines[SETTING_COUNT]; /* where each was set */
-    struct token_section section;
+    struct token_section token;
+    struct model_section model;
 };
 
 /* A key that is like none of ours is not quoted, since it may be a secret. */
@@ -45,7 +47,7 @@ static bool take_setting(const struct ini_file *file, const struct setting *sett
 {
     struct config *config = file->context;
     unsigned *line = &config->lines[setting - setting_table];
-    if (config->section.token)
+    if (config->token.token || config->model.declaration)
         return MISTAKE(error, "it belongs above the first [section]");
     if (*line && !setting->type->list_size)
         return MISTAKE(error, "it is already set on line %u", *line);
@@ -57,9 +59,12 @@ static bool on_entry(struct ini_file *file, const char *key, const char *value, 
 {
     struct config *config = file->context;
     const struct setting *setting = setting_find(key);
+    if (!setting && config->token.token)
+        return token_section_set(&config->token, key, value, error);
+    if (!setting && config->model.declaration)
+        return model_section_set(&config->model, key, value, file->line, error);
     if (!setting)
-        return config->section.token ? token_section_set(&config->section, key, value, error)
-                                     : unknown_key(key, error);
+        return unknown_key(key, error);
     if (take_setting(file, setting, value, error))
         return true;
     error_prefix(error, "%s", setting->name);
@@ -70,19 +75,32 @@ static bool on_heading(struct ini_file *file, const char *kind, const char *name
                        struct error *error)
 {
     struct config *config = file->context;
-    if (strcmp(kind, "token") != 0)
-        return MISTAKE(error, "the only heading is [token NAME]; settings go above, under none");
-    return token_section_begin(&config->section, name, file->line, error);
+    if (strcmp(kind, "token") == 0)
+        return token_section_begin(&config->token, name, file->line, error);
+    if (strcmp(kind, "model") == 0)
+        return model_section_begin(&config->model, name, file->line, error);
+    return MISTAKE(error,
+                   "the headings are [token NAME] and [model NAME]; settings go above, under none");
 }
 
 static bool on_section_end(struct ini_file *file, struct error *error)
 {
-    return token_section_end(&((struct config *)file->context)->section, &file->line, error);
+    struct config *config = file->context;
+    return token_section_end(&config->token, &file->line, error) &&
+           model_section_end(&config->model, &file->line, error);
 }
 
-bool config_file_read(const char *path, struct settings *settings, struct error *error)
+bool config_file_read(const char *path, const char *source, struct settings *settings,
+                      struct error *error)
 {
-    struct config config = {.settings = settings, .section.all = &settings->policy.tokens};
-    struct ini_file file = {path, 0, &config, on_heading, on_entry, on_section_end};
-    return ini_file_read(&file, error);
+    struct config config = {.settings = settings,
+                            .token.all = &settings->policy.tokens,
+                            .model.all = &settings->models};
+    struct ini_file file = {path, source, 0, &config, on_heading, on_entry, on_section_end};
+    if (!ini_file_read(&file, error))
+        return false;
+    if (model_sections_check_order(settings->models, &file.line, error))
+        return true;
+    error_prefix(error, "%s:%u", path, file.line);
+    return false;
 }

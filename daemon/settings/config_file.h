@@ -3,4 +3,6 @@
 
 #include "daemon/settings/settings.h"
 
-bool config_file_read(const char *path, struct settings *settings, struct error *error);
+/* It is read from `source`, which may be a copy. */
+bool config_file_read(const char *path, const char *source, struct settings *settings,
+                      struct error *error);

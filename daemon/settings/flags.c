@@ -1,5 +1,6 @@
 #include "daemon/settings/flags.h"
 
+#include "daemon/settings/quantity.h"
 #include "daemon/settings/spelling.h"
 #include "daemon/settings/table.h"
 
@@ -11,7 +12,7 @@ static const struct option commands[] = {
     {"config", required_argument, NULL, 'c'},    {"check", no_argument, NULL, 'k'},
     {"new-token", required_argument, NULL, 'n'}, {"rights", required_argument, NULL, 'r'},
     {"prefix", required_argument, NULL, 'p'},    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
+    {"version", no_argument, NULL, 'V'},         {"reload", required_argument, NULL, 'l'},
 };
 
 struct known_flags {
@@ -22,13 +23,15 @@ struct known_flags {
 void flags_print_help(void)
 {
     puts("usage: learnd [--config FILE] [--check] [--SETTING VALUE]...\n"
-         "       learnd --tokens FILE --new-token NAME --rights RIGHTS [--prefix PREFIX]\n\n"
+         "       learnd --tokens FILE --new-token NAME --rights RIGHTS [--prefix PREFIX]\n"
+         "       learnd --reload PID\n\n"
          "Learns from streams of samples, and answers predictions.\n\n"
          "  --config FILE             reads settings as lines such as max_memory = 2G\n"
          "  --check                   checks and prints the settings, and starts nothing\n"
          "  --new-token NAME          adds a token to the file, and prints its secret\n"
          "  --rights RIGHTS           the new token's: predict, learn or admin\n"
          "  --prefix PREFIX           confines it to models whose names start so\n"
+         "  --reload PID              has that daemon read its settings again, and waits for it\n"
          "  --help, --version\n\n"
          "Settings, with their defaults. Flags override the file.\n");
     for (const struct setting *setting = setting_table; setting < setting_table + SETTING_COUNT;
@@ -76,6 +79,15 @@ static bool take_setting(struct invocation *invocation, const struct setting *se
     return true;
 }
 
+static bool take_daemon(struct invocation *invocation, struct error *error)
+{
+    size_t process;
+    if (!quantity_count(optarg, &process) || process > INT_MAX)
+        return MISTAKE(error, "--reload takes the number of the daemon's process");
+    invocation->daemon = (pid_t)process;
+    return true;
+}
+
 static bool take_option(struct invocation *invocation, int option, struct error *error)
 {
     switch (option) {
@@ -93,6 +105,8 @@ static bool take_option(struct invocation *invocation, int option, struct error 
     case 'p':
         invocation->order.prefix = optarg;
         return true;
+    case 'l':
+        return take_daemon(invocation, error);
     case 'k':
         invocation->action = ACTION_CHECK;
         return true;
@@ -103,6 +117,16 @@ static bool take_option(struct invocation *invocation, int option, struct error 
     default:
         return take_setting(invocation, &setting_table[option - FIRST_SETTING], error);
     }
+}
+
+static bool settle_reload(struct invocation *invocation, struct error *error)
+{
+    const struct token_order *order = &invocation->order;
+    if (invocation->sources.config || invocation->sources.flag_count > 0 || order->name ||
+        order->rights || order->prefix || invocation->action != ACTION_SERVE)
+        return MISTAKE(error, "--reload stands alone; the daemon keeps the flags that it has");
+    invocation->action = ACTION_RELOAD;
+    return true;
 }
 
 static bool settle_action(struct invocation *invocation, struct error *error)
@@ -133,5 +157,5 @@ bool flags_read(struct invocation *invocation, int argc, char **argv, struct err
     }
     if (optind < argc)
         return MISTAKE(error, "it takes only flags; to send it samples, use learnctl");
-    return settle_action(invocation, error);
+    return invocation->daemon ? settle_reload(invocation, error) : settle_action(invocation, error);
 }

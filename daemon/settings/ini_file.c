@@ -121,7 +121,7 @@ bool ini_file_read(struct ini_file *file, struct error *error)
     static char comment_marks[] = COMMENT_MARKS;
     ini_inline_comment_prefixes = comment_marks;
     ini_max_line = LINE_SIZE + 2;
-    FILE *stream = fopen(file->path, "re");
+    FILE *stream = fopen(file->source, "re");
     if (!stream)
         return MISTAKE(error, "cannot read %s: %s", file->path, strerror(errno));
     bool good = take_lines(file, stream, error);

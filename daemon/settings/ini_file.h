@@ -4,7 +4,7 @@
 #include "proto/errors.h"
 
 struct ini_file {
-    const char *path;
+    const char *path, *source; /* by which it is named, and from which it is read */
     unsigned line; /* an error is laid to this one; a handler may set it back to another */
     void *context;
     bool (*on_heading)(struct ini_file *file, const char *kind, const char *name,

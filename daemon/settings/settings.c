@@ -1,7 +1,8 @@
 #include "daemon/settings/settings.h"
 
-#include "daemon/access/exposure.h"
 #include "daemon/settings/config_file.h"
+#include "daemon/settings/credential.h"
+#include "daemon/settings/declaration.h"
 #include "daemon/settings/memory.h"
 #include "daemon/settings/table.h"
 #include "daemon/settings/token_file.h"
@@ -49,39 +50,115 @@ static bool fill_gaps(struct settings *settings, struct error *error)
             setting_apply(setting_find("listen"), settings, LEARND_DEFAULT_ADDRESS, error));
 }
 
-static bool check_listeners(const struct endpoints *endpoints, const struct policy *policy,
-                            struct error *error)
+static bool read_config(struct settings *settings, const char *path, enum freshness demanded,
+                        struct error *error)
 {
-    for (size_t i = 0; i < endpoints->count; i++) {
-        const struct endpoint *endpoint = &endpoints->each[i];
-        if (!exposure_check(policy, &endpoint->addresses, CARRIES_TOKENS, error)) {
-            error_prefix(error, "will not listen on %s", endpoint->name);
-            return false;
-        }
-    }
-    return true;
+    char source[PATH_MAX];
+    return !path || (credential_locate(path, demanded, source, error) &&
+                     config_file_read(path, source, settings, error));
 }
 
-bool settings_load(struct settings *settings, const struct settings_sources *sources,
-                   struct error *error)
+static bool read_tokens(struct settings *settings, enum freshness demanded, struct error *error)
 {
-    struct policy *policy = &settings->policy;
+    char source[PATH_MAX];
+    return !settings->tokens[0] ||
+           (credential_locate(settings->tokens, demanded, source, error) &&
+            token_file_read(settings->tokens, source, &settings->policy.tokens, error));
+}
+
+/* Less is demanded of the key: an old one lets no one in, and does not fit a new certificate. */
+static bool read_certificates(struct settings *settings, enum freshness demanded,
+                              struct error *error)
+{
+    const struct certificates *named = &settings->certificates;
+    struct certificates found;
+    enum freshness of_key = demanded == UNCHANGED ? NOT_SEEN_TO_CHANGE : demanded;
+    return credential_locate(named->certificate, demanded, found.certificate, error) &&
+           credential_locate(named->key, of_key, found.key, error) &&
+           credential_locate(named->client_ca, demanded, found.client_ca, error) &&
+           certificates_load(&found, &settings->policy.tls, error);
+}
+
+static bool check_exposure(const struct settings *settings, const struct policy *policy,
+                           struct error *error)
+{
+    return endpoints_check_exposure(&settings->listen, policy, error) &&
+           endpoints_check_exposure(&settings->http, policy, error);
+}
+
+static bool load(struct settings *settings, const struct settings_sources *sources,
+                 enum freshness demanded, struct error *error)
+{
     *settings = (struct settings){.simd = simd_available(0), .policy = POLICY_DEFAULTS};
-    policy->most_memory = (memory_available() / 4 * 3) >> 20 << 20;
-    bool good =
-        (!sources->config || config_file_read(sources->config, settings, error)) &&
-        apply_flags(settings, sources, error) && fill_gaps(settings, error) &&
-        (!settings->tokens[0] || token_file_read(settings->tokens, &policy->tokens, error)) &&
-        certificates_load(&settings->certificates, &policy->tls, error) &&
-        check_listeners(&settings->listen, policy, error) &&
-        check_listeners(&settings->http, policy, error);
+    settings->policy.most_memory = (memory_available() / 4 * 3) >> 20 << 20;
+    bool good = read_config(settings, sources->config, demanded, error) &&
+                apply_flags(settings, sources, error) &&
+                passed_sockets_join(&sources->passed, &settings->listen, &settings->http, error) &&
+                fill_gaps(settings, error) && read_tokens(settings, demanded, error) &&
+                read_certificates(settings, demanded, error) &&
+                check_exposure(settings, &settings->policy, error);
     if (!good)
         settings_free(settings);
     return good;
 }
 
+static void warn_if_plain(const struct settings *settings)
+{
+    endpoints_warn_if_plain(&settings->listen, &settings->policy);
+    endpoints_warn_if_plain(&settings->http, &settings->policy);
+}
+
+bool settings_load(struct settings *settings, const struct settings_sources *sources,
+                   struct error *error)
+{
+    if (!load(settings, sources, MAY_HAVE_CHANGED, error))
+        return false;
+    warn_if_plain(settings);
+    return true;
+}
+
+static void warn_unless_same(const char *name, bool same)
+{
+    if (!same)
+        log_line(LOG_WARNING, "%s has changed, but stays as it was until a restart", name);
+}
+
+static void keep_what_needs_a_restart(struct settings *fresh, const struct settings *old)
+{
+    warn_unless_same("state", strcmp(fresh->state, old->state) == 0);
+    warn_unless_same("listen", endpoints_are_same(&fresh->listen, &old->listen));
+    warn_unless_same("http", endpoints_are_same(&fresh->http, &old->http));
+    warn_unless_same("vector", fresh->simd == old->simd);
+    memcpy(fresh->state, old->state, sizeof fresh->state);
+    fresh->listen = old->listen;
+    fresh->http = old->http;
+    fresh->simd = old->simd;
+}
+
+bool settings_reload(struct settings *settings, const struct settings_sources *sources,
+                     struct error *error)
+{
+    struct settings fresh;
+    if (!load(&fresh, sources, UNCHANGED, error))
+        return false;
+    if (!check_exposure(settings, &fresh.policy, error)) { /* of the listeners that are open */
+        settings_free(&fresh);
+        return false;
+    }
+    keep_what_needs_a_restart(&fresh, settings);
+    tokens_succeed(&fresh.policy.tokens, settings->policy.tokens, &settings->retired);
+    fresh.retired = settings->retired;
+    settings->policy.tokens = settings->retired = NULL;
+    settings_free(settings);
+    *settings = fresh;
+    warn_if_plain(settings);
+    return true;
+}
+
 void settings_free(struct settings *settings)
 {
     tokens_free(settings->policy.tokens);
-    SSL_CTX_free(settings->policy.tls);
+    tokens_free(settings->retired);
+    declarations_free(settings->models);
+    SSL_CTX_free(settings->policy.tls); /* each connection holds on to its own */
 }

@@ -6,27 +6,20 @@
 
 #include "daemon/access/certificates.h"
 #include "daemon/learn/simd/simd.h"
-#include "daemon/policy.h"
+#include "daemon/log.h"
+#include "daemon/settings/activation.h"
 
 #define MISTAKE(error, ...) FAIL(error, ERROR_BAD_OPTION, __VA_ARGS__)
-
-/* An address is looked up once, so that what is bound is what was checked. */
-struct endpoint {
-    char name[256];
-    struct addresses addresses;
-};
-
-struct endpoints {
-    struct endpoint each[16];
-    size_t count;
-};
 
 struct settings {
     char state[PATH_MAX], tokens[PATH_MAX];
     struct endpoints listen, http;
     struct certificates certificates;
     const struct simd *simd;
+    enum log_level log_level;
     struct policy policy;
+    struct declaration *models;
+    struct token *retired; /* by reloads; see tokens_succeed */
 };
 
 struct settings_sources {
@@ -36,9 +29,16 @@ struct settings_sources {
         const char *value;
     } flags[512];
     size_t flag_count;
+    struct passed_sockets passed;
 };
 
 /* After a failure there is nothing to free. */
 bool settings_load(struct settings *settings, const struct settings_sources *sources,
                    struct error *error);
+
+/* Loads them again, and only if that works replaces those in force. What only a restart can change
+ * stays as it is, and is logged. */
+bool settings_reload(struct settings *settings, const struct settings_sources *sources,
+                     struct error *error);
+
 void settings_free(struct settings *settings);

@@ -1,5 +1,6 @@
 #include "daemon/settings/table.h"
 
+#include "daemon/settings/declaration.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -25,6 +26,7 @@ const struct setting setting_table[] = {
      "how many clients at once (65536)"},
     {"snapshot_interval", &type_duration, FIELD(policy.snapshot_interval_ms),
      "between automatic snapshots; 0 for none (10m)"},
+    {"log_level", &type_level, FIELD(log_level), "info, warning or error (info)"},
     {"vector", &type_target, FIELD(simd), "avx512, avx2, neon or portable (the best)"},
 };
 
@@ -65,4 +67,9 @@ void settings_print(const struct settings *settings)
 {
     for (const struct setting *each = setting_table; each < setting_table + SETTING_COUNT; each++)
         each->type->print(each->name, (const char *)settings + each->offset);
+    for (const struct declaration *model = settings->models; model; model = model->hh.next) {
+        char heading[sizeof "[model ]" + sizeof model->name];
+        snprintf(heading, sizeof heading, "[model %s]", model->name);
+        log_write(stdout, "", heading);
+    }
 }

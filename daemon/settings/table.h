@@ -11,7 +11,7 @@ struct setting {
     const char *help;
 };
 
-enum { SETTING_COUNT = 13 };
+enum { SETTING_COUNT = 14 };
 extern const struct setting setting_table[SETTING_COUNT];
 
 const struct setting *setting_find(const char *name);
@@ -28,5 +28,5 @@ struct flag_name {
 /* Its name, with dashes for underscores. */
 struct flag_name setting_flag(const struct setting *setting);
 
-/* Prints those in force, as the file would give them. */
+/* Prints those in force, as the file would give them, and the headings of the models. */
 void settings_print(const struct settings *settings);

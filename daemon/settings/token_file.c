@@ -41,17 +41,19 @@ static bool on_section_end(struct ini_file *file, struct error *error)
     return token_section_end(file->context, &file->line, error);
 }
 
-static bool read_sections(const char *path, struct token **tokens, struct error *error)
+static bool read_sections(const char *path, const char *source, struct token **tokens,
+                          struct error *error)
 {
     struct token_section section = {.all = tokens};
-    struct ini_file file = {path, 0, &section, on_heading, on_entry, on_section_end};
+    struct ini_file file = {path, source, 0, &section, on_heading, on_entry, on_section_end};
     return ini_file_read(&file, error);
 }
 
-bool token_file_read(const char *path, struct token **tokens, struct error *error)
+bool token_file_read(const char *path, const char *source, struct token **tokens,
+                     struct error *error)
 {
     const struct token *before = *tokens;
-    return read_sections(path, tokens, error) &&
+    return read_sections(path, source, tokens, error) &&
            (*tokens != before ||
             MISTAKE(error, "%s holds no token; add one with --new-token NAME --rights RIGHTS",
                     path));
@@ -80,7 +82,7 @@ static bool check_order(const struct token_order *order, bool against_file, stru
 {
     struct token *tokens = NULL;
     struct token_section section = {.all = &tokens};
-    bool good = (!against_file || read_sections(order->path, &tokens, error)) &&
+    bool good = (!against_file || read_sections(order->path, order->path, &tokens, error)) &&
                 token_section_begin(&section, order->name, 0, error) &&
                 token_section_set(&section, "rights", order->rights, error) &&
                 (!order->prefix || token_section_set(&section, "prefix", order->prefix, error));

@@ -3,8 +3,9 @@
 
 #include "daemon/settings/token_section.h"
 
-/* Adds its tokens to the list. A file that has none is a mistake. */
-bool token_file_read(const char *path, struct token **tokens, struct error *error);
+/* Adds its tokens to the list, reading them from `source`. A file that has none is a mistake. */
+bool token_file_read(const char *path, const char *source, struct token **tokens,
+                     struct error *error);
 
 struct token_order {
     const char *path, *name, *rights;

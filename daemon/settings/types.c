@@ -31,12 +31,8 @@ static void print_path(const char *name, const void *field)
 
 static bool parse_endpoint(void *field, const char *value, struct error *error)
 {
-    struct endpoints *endpoints = field;
-    if (endpoints->count == COUNT_OF(endpoints->each))
-        return MISTAKE(error, "there are too many; %zu are allowed", endpoints->count);
-    struct endpoint *endpoint = &endpoints->each[endpoints->count++];
-    snprintf(endpoint->name, sizeof endpoint->name, "%s", value);
-    if (address_resolve(value, &endpoint->addresses, error))
+    struct endpoint *endpoint = endpoints_add(field, value, error);
+    if (endpoint && address_resolve(value, &endpoint->addresses, error))
         return true;
     error->code = ERROR_BAD_OPTION;
     return false;
@@ -80,6 +76,24 @@ static bool parse_target(void *field, const char *value, struct error *error)
 static void print_target(const char *name, const void *field)
 {
     print_line(name, (*(const struct simd *const *)field)->name);
+}
+
+static bool parse_level(void *field, const char *value, struct error *error)
+{
+    error_set(error, ERROR_BAD_OPTION, "it must be one of:");
+    for (enum log_level level = 0; level < LOG_LEVELS; level++) {
+        if (strcmp(log_level_name(level), value) == 0) {
+            *(enum log_level *)field = level;
+            return true;
+        }
+        error_list(error, log_level_name(level));
+    }
+    return false;
+}
+
+static void print_level(const char *name, const void *field)
+{
+    print_line(name, log_level_name(*(const enum log_level *)field));
 }
 
 static bool parse_count(void *field, const char *value, struct error *error)
@@ -127,6 +141,7 @@ const struct setting_type type_endpoints = {"ADDR", parse_endpoint, print_endpoi
 const struct setting_type type_networks = {"RANGE", parse_network, print_networks, NULL,
                                            sizeof(struct networks)};
 const struct setting_type type_target = {"TARGET", parse_target, print_target, NULL, 0};
+const struct setting_type type_level = {"LEVEL", parse_level, print_level, NULL, 0};
 const struct setting_type type_count = {"N", parse_count, print_count, NULL, 0};
 const struct setting_type type_size = {"SIZE", parse_size, print_size, NULL, 0};
 const struct setting_type type_duration = {"TIME", parse_duration, print_duration, NULL, 0};

@@ -14,4 +14,4 @@ struct setting_type {
 };
 
 extern const struct setting_type type_folder, type_file, type_endpoints, type_networks, type_target,
-    type_count, type_size, type_duration;
+    type_level, type_count, type_size, type_duration;
