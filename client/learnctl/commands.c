@@ -179,7 +179,7 @@ void command_print_help(const struct command *command)
     }
     printf("usage: learnctl %s%s", command->name, operand_texts[command->takes]);
     for (enum flag flag = 0; flag < FLAG_CONNECT; flag++)
-        if (command->required_flags & FLAG_BIT(flag))
+        if (command->required_flags & FLAG_BIT(flag) && flag_texts[flag].argument)
             printf(" --%s %s", flag_texts[flag].name, flag_texts[flag].argument);
     printf("\n\n%s.\n%s", command->summary, command->details ? command->details : "");
     print_flags(command->flags | COMMON_FLAGS);

@@ -17,8 +17,9 @@ static bool is_option(const msgpack_object *key)
 
 static bool gives_no_options(const struct call *call)
 {
-    for (uint32_t i = 0; i < call->params->via.map.size; i++)
-        if (is_option(&call->params->via.map.ptr[i].key))
+    const msgpack_object_map *given = &call->params->via.map;
+    for (uint32_t i = 0; i < given->size; i++)
+        if (is_option(&given->ptr[i].key) && given->ptr[i].val.type != MSGPACK_OBJECT_NIL)
             return false;
     return true;
 }
@@ -119,7 +120,8 @@ bool origin_read_options(struct call *call, const struct model *copy, struct opt
     for (uint32_t i = 0; i < given->size; i++)
         if (is_option(&given->ptr[i].key))
             pairs[map.via.map.size++] = given->ptr[i];
-    if (call->entry && !value_find(&map, "task"))
+    const msgpack_object *task = value_find(&map, "task");
+    if (call->entry && (!task || task->type == MSGPACK_OBJECT_NIL))
         pairs[map.via.map.size++] = (msgpack_object_kv){
             string_object("task"), string_object(task_name(call->entry->model->options.task))};
     return options_parse(options, &map, NULL, &call->error);

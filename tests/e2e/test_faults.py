@@ -102,9 +102,12 @@ def every_method(exported):
         ("learn", dict(model="pump/1", source="e", seq=1, x={"a": 1}, y=1)),
         ("predict", dict(model="pump/1", x={"a": 2}, id="e")),
         ("challenge", dict(model="pump/1", rule="kaczmarz")),
-        label("pump/1", "e"),
         ("promote", dict(model="pump/1")),
         ("challenge", dict(model="pump/1", start_from="replay")),
+        label("pump/1", "e"),  # a challenger may miss these, so it must be one that is dismissed
+        ("predict", dict(model="pump/1", x={"b": 2}, id="f")),
+        label("pump/1", "f"),
+        ("learn", dict(model="pump/1", source="e", seq=2, x={"c": 1}, y=1)),
         ("dismiss", dict(model="pump/1")),
         ("list", {}),
     ]

@@ -72,6 +72,7 @@ def test_a_request_that_fails_leaves_no_model(client, model, keys, code):
 def test_create_with_no_options_uses_the_template_and_with_options_its_own(client):
     options = client.call("create", model="pump/*", **MODELS["bregman"])
     assert client.call("create", model="pump/1") == client.call("create", model="pump/1") == options
+    assert client.call("create", model="pump/3", task=None) == options
     assert client.call("create", model="pump/2", task="classify")["rule"] == "sgd"
     assert "task is required" in client.refusal("create", model="fan").message
 
