@@ -320,11 +320,26 @@ def test_the_packages_have_the_programs_version():
     assert run("dpkg-parsechangelog", "--show-field=Version", cwd=ROOT).strip() == VERSION
 
 
+def test_the_packages_ask_for_all_that_the_build_needs():
+    needed = set(re.findall(r"^build (\S+)", (ROOT / ".ci/packages").read_text(), re.M))
+    named = set(re.split(r"[\s,]+", (ROOT / "debian/control").read_text().split("\n\n")[0]))
+    assert needed - named == {"build-essential"}
+
+
 def test_lintian_finds_no_error_no_warning_and_no_lack_of_hardening(debs):
     report = run(
         "lintian", "-I", "--no-override", "--fail-on=error,warning", *debs.glob("*.changes")
     )
     assert "hardening" not in report
+
+
+def own_control_groups():
+    """Two containers in one group would take each other's services for their own."""
+    tops = [Path("/sys/fs/cgroup", name) for name in ("", "unified", "systemd")]
+    groups = [top / f"learnd-test-{os.getpid()}" for top in tops if (top / "cgroup.procs").exists()]
+    for group in groups:
+        group.mkdir()
+    return groups
 
 
 class Machine:
@@ -344,13 +359,22 @@ class Machine:
         options += "--bind-ro=/etc/alternatives --private-network --register=no --keep-unit".split()
         options += "--link-journal=no --console=pipe --boot -- --unit=basic.target".split()
         self.log = folder / "log"
+        self.groups = own_control_groups()
         with open(self.log, "w") as log:
             self.process = subprocess.Popen(
                 ["systemd-nspawn", "-D", root, *options],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                preexec_fn=lambda: [(g / "cgroup.procs").write_text("0") for g in self.groups],
             )
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE)
+        for group in self.groups:
+            for inner, _, _ in os.walk(group, topdown=False):
+                os.rmdir(inner)
 
     def await_boot(self):
         def booted():
@@ -392,12 +416,12 @@ def machine(debs, tmp_path):
         container.await_boot()
         container.sh("rm -f /usr/sbin/policy-rc.d")  # with which images keep services from starting
         container.install(*PACKAGES)
+        assert container.show("learnd", "ActiveState") == "active", container.sh("journalctl -b")
         container.write("/pump.csv", CSV)
         container.sh("learnctl learn csv /pump.csv --target kw")
         yield container
     finally:
-        container.process.terminate()
-        container.process.wait(PATIENCE)
+        container.stop()
 
 
 def test_the_packages_give_a_running_service_and_a_library(machine):
