@@ -239,7 +239,7 @@ def terminal(request, prefix, daemon, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     (folder / "my data.csv").touch()
     (folder / "my folder").mkdir()
-    for model in [*AWKWARD, "turbine", "--json"]:
+    for model in [*AWKWARD, "turbine", "--json", *(f"pump/{i:03}" for i in range(101))]:
         daemon.call("create", model=model, task="regress")
     daemon.call("snapshot", model="turbine", snapshot=f"with-{request.param}")
     variables = {"PATH": f"{prefix}/bin:{PLAIN['PATH']}", "XDG_DATA_DIRS": f"{prefix}/share"}
@@ -257,6 +257,10 @@ def terminal(request, prefix, daemon, tmp_path_factory):
         ("learnctl learn turbine --tar", "--target"),
         ("learnctl status turbine --tar", "--tar"),
         ("learnctl status tu", "turbine"),
+        ("learnctl status 1\\ t", AWKWARD[0]),
+        ("learnctl list tu", "turbine"),
+        ("learnctl status pump/1", "pump/100"),
+        ("learnctl status pump/", "pump/"),
         ("learnctl learn --target tu", "tu"),
         ("learnctl learn --target kw tu", "turbine"),
         ("learnctl status -- --j", "--json"),
@@ -272,12 +276,17 @@ def terminal(request, prefix, daemon, tmp_path_factory):
     ],
 )
 def test_a_word_is_completed(terminal, keys, word):
-    assert terminal.completed(keys).rstrip("/") == word
+    assert terminal.completed(keys) in (word, word + "/")
 
 
 def test_a_snapshot_is_completed(terminal):
     word = f"with-{terminal.shell}"
     assert terminal.completed(f"learnctl restore turbine {word[:-2]}") == word
+
+
+def test_a_silent_daemon_does_not_hang_the_shell(terminal, daemon):
+    with daemon.paused():
+        assert terminal.completed("learnctl --timeout 600 status tu") == "tu"
 
 
 def test_a_models_name_stays_text(terminal):
