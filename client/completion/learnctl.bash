@@ -8,7 +8,7 @@ _learnctl_unquote() {
     for ((at = 0; at < ${#1}; at++)); do
         character=${1:at:1}
         case $quote$character in
-        \\) text+=${1:++at:1} ;;
+        \\) text+=${1:(++at):1} ;;
         \' | \") quote=$character ;;
         \'\' | \"\") quote= ;;
         *) text+=$character ;;
