@@ -1,4 +1,5 @@
 # make           the programs and the library, in build/
+# make install   under PREFIX; also make uninstall and make deb
 # make demo      a tour: learn, crash, recover, predict
 # make test      every test; with SANITIZE=address,undefined, under those sanitizers
 # make test-system  with real systemd, Prometheus, Chromium and Debian packages
@@ -11,12 +12,15 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O3 -g
 LTO ?= $(if $(SANITIZE),,-flto=auto)
 OBJCOPY ?= objcopy
+SONAME := liblearnd.so.0
 JOBS ?= $(shell nproc)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(WERROR)
 
 # msgpack-c renamed its pkg-config file in version 6.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PROTO_LIBS = $(shell pkg-config --libs $(MSGPACK) openssl) -lunistring -lm
+PROTO_MODULES = $(MSGPACK) openssl
+PROTO_PLAIN_LIBS := -lunistring -lm
+PROTO_LIBS = $(shell pkg-config --libs $(PROTO_MODULES)) $(PROTO_PLAIN_LIBS)
 DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd) $(PROTO_LIBS)
 LEARNCTL_LIBS = $(shell pkg-config --libs jansson ncursesw) -lcsv $(PROTO_LIBS)
 
@@ -70,8 +74,8 @@ $(BUILD)/liblearnd.a: $(BUILD)/obj/liblearnd.o
 	$(AR) rcs $@ $^
 
 $(BUILD)/liblearnd.so: $(BUILD)/obj/liblearnd.o
-	$(LINK) -shared -Wl,-soname,liblearnd.so.0 -o $@.0 $^ $(PROTO_LIBS)
-	ln -sf liblearnd.so.0 $@
+	$(LINK) -shared -Wl,-soname,$(SONAME) -o $(@D)/$(SONAME) $^ $(PROTO_LIBS)
+	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(SERVER) $(LEARN) $(PROTO)
 	@mkdir -p $(@D)
@@ -118,7 +122,7 @@ accuracy:
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/accuracy.py
 
-include $(wildcard daemon/*/rules.mk tests/*/rules.mk)
+include $(wildcard daemon/*/rules.mk tests/*/rules.mk) debian/install.mk
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
 
