@@ -3,12 +3,13 @@
 #
 # A finding's input is left in build/fuzz/; give it to the target's program there to see it again.
 
-FUZZERS ?= frame arguments import
+FUZZERS ?= frame arguments import http
 FUZZ_SECONDS ?= 600
 FUZZ := build/fuzz
 
 FUZZ_QUICK_frame := 50000
 FUZZ_QUICK_arguments := 600
+FUZZ_QUICK_http := 10000
 FUZZ_QUICK_import := 1200
 
 # No input is larger than 64 KiB, so none has a reason to allocate 32 MiB at once.

@@ -1,5 +1,6 @@
 """Writes the fuzz targets' seeds and dictionary: seeds.py SOW FOLDER, where SOW is sow.c built."""
 
+import json
 import math
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import msgpack
 from harness import MODELS, floats, mixed_samples, notification, numeric_samples, request
+from web import encoded
 
 # Beside the kinds that every test covers, those with code of their own.
 KINDS = MODELS | {
@@ -128,6 +130,14 @@ def other_seeds():
     yield "frame", "formats", request(2**32, "predict", x=FORMATS + extensions)
 
 
+def http_seeds():
+    calls = lessons("classify", 4) + packed_lessons("regress", 2) + versions(b"export")
+    for i, (_, params) in enumerate(named(calls)):
+        yield "http", f"call-{i}", json.dumps(params, default=encoded).encode()
+    for i, host in enumerate(["localhost:80", "127.0.0.1", "[::1]:80"]):
+        yield "http", f"headers-{i}", f"{host}\nhttp://{host}\nsame-origin\nBearer a".encode()
+
+
 def words():
     """Every method, key and option, as MessagePack, and some values."""
     calls = lessons("classify", 4) + packed_lessons("regress", 2) + QUESTIONS + versions(b"")
@@ -140,7 +150,7 @@ def words():
 
 
 def main(program, folder):
-    for target, name, seed in [*model_seeds(program), *other_seeds()]:
+    for target, name, seed in [*model_seeds(program), *other_seeds(), *http_seeds()]:
         (folder / target).mkdir(parents=True, exist_ok=True)
         (folder / target / name).write_bytes(seed)
     escaped = {"".join(f"\\x{byte:02x}" for byte in msgpack.packb(word)) for word in words()}
