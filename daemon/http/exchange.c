@@ -68,10 +68,12 @@ static bool run_translation(struct errand *errand, struct database *none)
 
 static void end_translation(struct exchange *exchange, bool succeeded)
 {
-    if (exchange->stage == STAGE_DECODING)
+    if (exchange->stage == STAGE_DECODING) {
         move_on(exchange, succeeded && begin_call(exchange), STAGE_CALLING);
-    else
+    } else {
         move_on(exchange, succeeded, STAGE_READY);
+        call_release(&exchange->call);
+    }
 }
 
 static void on_translated(struct errand *errand)

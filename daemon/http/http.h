@@ -32,6 +32,7 @@ struct http {
     struct clients strangers, known, leaving;
     size_t descriptors; /* of them all */
     struct exchange *runnable;
+    uint64_t refusals; /* for want of a token, or of the right origin */
 
     uv_poll_t events;
     uv_timer_t timeout, afterwards;

@@ -105,6 +105,8 @@ static void write_figures(const struct http *http, struct buffer *out)
         {{"connections_limit", "The limit in force on connections."},
          http->server->most_connections},
         {{"http_connections", "Clients that are connected over HTTP."}, http_client_count(http)},
+        {{"http_refusals_total", "Requests with no valid token, or from another site."},
+         http->refusals},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         write_figure(out, figures[i].family, (double)figures[i].count);

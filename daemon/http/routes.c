@@ -64,6 +64,7 @@ bool routes_admit(struct exchange *exchange, const char *path, const char *verb)
     if (!check_route(exchange, verb, error))
         return false;
     if (!check_sender(exchange, error)) {
+        exchange->http->refusals++;
         server_warn(exchange->http->server, &exchange->client->peer, "a client was refused", error);
         return false;
     }

@@ -1,6 +1,7 @@
 #include "daemon/http/translate.h"
 
 #include "daemon/http/arena.h"
+#include "daemon/http/print.h"
 #include "proto/frame.h"
 #include "proto/json.h"
 #include "proto/pack.h"
@@ -139,7 +140,8 @@ static bool decode(struct params *params, size_t most_memory, struct error *erro
     if (frame_scan(&frame, packed, FRAME_REQUEST_LIMITS, error) != FRAME_WHOLE)
         return false;
     params->decoded = frame.values * sizeof params->value;
-    if (heap_used() + (all_decoded += params->decoded) > most_memory)
+    all_decoded += params->decoded;
+    if (heap_used() + all_decoded > most_memory)
         return FAIL(error, ERROR_LIMIT_EXCEEDED,
                     "%zu values do not fit under max_memory, which is %zu MiB; send smaller "
                     "batches, or raise it",
@@ -172,18 +174,13 @@ void params_free(struct params *params)
     *params = (struct params){0};
 }
 
-static int append(const char *bytes, size_t size, void *json)
-{
-    return pack_write(json, bytes, size);
-}
-
 static bool dump(const msgpack_object *value, struct buffer *json, struct error *error)
 {
     json_t *tree = json_from_value(value);
-    bool dumped =
-        tree && json_dump_callback(tree, append, json, JSON_COMPACT | JSON_ENCODE_ANY) == 0;
+    if (tree)
+        print_json(json, tree);
     buffer_append(json, "\n", 1);
-    return arena_check(error) && ((dumped && !json->failed) || FAIL_MEMORY(error));
+    return arena_check(error) && ((tree && !json->failed) || FAIL_MEMORY(error));
 }
 
 bool translate_reply(const struct buffer *packed, size_t most_memory, struct buffer *json,

@@ -7,6 +7,7 @@ import socket
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import msgpack
 import numpy as np
@@ -24,6 +25,7 @@ def cases():
     yield "predict, 1 row", "predict", 500, dict(x=one)
     yield "learn, 1 row", "learn", 100, dict(x=one, y=labels[0])
     yield "predict, 1,000 rows", "predict", 10, dict(rows=rows)
+    yield "predict, 1,000 packed", "predict", 10, packed
     yield "learn, 1,000 rows", "learn", 10, dict(rows=rows, labels=labels)
     yield "learn, 1,000 packed", "learn", 10, dict(labels=floats(labels), **packed)
 
@@ -56,23 +58,26 @@ def over_messagepack(client, method, params):
     return call
 
 
+def clocks(daemon):
+    """The time of day, and the processor time of the daemon and of its event loop alone."""
+    loop = int(Path(f"/proc/{daemon.process.pid}/schedstat").read_text().split()[0]) / 1e9
+    return np.array([time.perf_counter(), cpu_seconds(daemon), loop])
+
+
 def measure(daemon, call, count):
-    """Seconds for each call: on the clock, and of the daemon's processor time."""
-    start = np.array([time.perf_counter(), cpu_seconds(daemon)])
+    start = clocks(daemon)
     for _ in range(count):
         call()
-    return (np.array([time.perf_counter(), cpu_seconds(daemon)]) - start) / count
+    return (clocks(daemon) - start) / count
 
 
 def compare(daemon, client, link, model):
     for name, method, count, params in cases():
-        params["model"] = model
+        params = params | dict(model=model)
         calls = over_messagepack(client, method, params), over_http(link, method, params)
         rounds = np.array([[measure(daemon, c, count) for c in calls] for _ in range(ROUNDS)])
-        clock, processor = np.median(rounds[:, 1] / rounds[:, 0], axis=0)
-        packed, json = np.median(rounds[:, :, 1], axis=0) * 1e6
-        print(f"{model:9} {name:20} clock x{clock:<5.1f} processor x{processor:<5.1f}", end="")
-        print(f"({json:.0f} us against {packed:.0f})")
+        ratios = np.median(rounds[:, 1] / rounds[:, 0], axis=0)
+        print(f"{model:9} {name:22}", "clock x%.1f  processor x%.1f  loop x%.1f" % tuple(ratios))
 
 
 def main():

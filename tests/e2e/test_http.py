@@ -178,6 +178,7 @@ def test_metrics_count_what_was_done(tmp_path):
             )
         daemon.call("predict", model=name, rows=[[1]] * 5)
         web.post("status", model="nobody")
+        web.post("ping", {"Origin": "null"})
         listed, metrics = web.call("list")["models"][0], web.metrics()
     label = '{model="a \\"b\\" \\\\ é"}'
     expected = {
@@ -190,6 +191,7 @@ def test_metrics_count_what_was_done(tmp_path):
         "models": 1,
         "models_in_memory": 1,
         "http_connections": 1,
+        "http_refusals_total": 1,
         "storage_failing": 0,
         "model_seen" + label: 2,
         "model_drifts" + label: 0,
