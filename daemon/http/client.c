@@ -11,6 +11,7 @@ enum { LINGER_MS = 3000 };
 static void move_to(struct client *client, struct clients *list)
 {
     if (client->list) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): it cannot follow the links */
         DL_DELETE(client->list->oldest, client);
         client->list->count--;
     }

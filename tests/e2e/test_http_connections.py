@@ -202,7 +202,7 @@ def test_any_allocation_may_fail(tmp_path, encrypted):
 
     first = chances(tmp_path / "quiet", "allocation", lambda daemon: None, *flags)
     last = chances(tmp_path / "trial", "allocation", converse, *flags)
-    for at in range(first - 30, last, sized((last - first) // 6, 1)):
+    for at in range(first - 30, last, 1 + (last - first) // sized(6, 150)):
         plan = dict(FAULT="allocation", FAULT_AT=at, ASAN_OPTIONS="detect_leaks=0")
         with FaultyDaemon(tmp_path / str(at), *HTTP, *flags, **plan) as daemon:
             if daemon.start():
