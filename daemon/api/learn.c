@@ -133,18 +133,18 @@ static void log_drift(const struct call *call, uint64_t events_before)
 
 /* The challenger takes the rows that the champion has just learnt, whose `losses` are not NaN. The
  * two cannot take turns by row, since the workspace holds one model's columns for a slice. */
-static void shadow_slice(struct call *call, uint32_t start, const double *losses)
+static void shadow_slice(struct call *call, uint32_t start, const double *losses, uint32_t count)
 {
     struct batch *batch = &call->batch;
     struct sample sample = {.time = call->time};
-    uint32_t end = batch->next;
-    for (batch->next = start; batch->next < end; batch->next++, losses++) {
-        if (isnan(*losses))
+    batch->next = start;
+    for (uint32_t i = 0; i < count; i++, batch->next++) {
+        if (isnan(losses[i]))
             continue;
         batch_sample(batch, &call->arguments, &sample);
         batch->starved |=
             !challenge_learn(call->entry->model->challenge, call->arguments.values[ARGUMENT_ID],
-                             &sample, *losses, call->work);
+                             &sample, losses[i], call->work);
     }
 }
 
@@ -153,7 +153,7 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
     struct model *model = call->entry->model;
     struct workspace *work = call->work;
     struct batch *batch = &call->batch;
-    uint32_t start = batch->next, end = batch_slice_end(batch);
+    uint32_t start = batch->next, end = batch_slice_end(batch), shadowed = 0;
     double losses[CHALLENGED_SLICE_ROWS];
     struct sample sample = {
         .time = call->time,
@@ -171,11 +171,11 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
         else if (!pass_over(call))
             break;
         if (model->challenge)
-            losses[batch->next - start] = learnt ? challenge_loss(model, &sample, &before) : NAN;
+            losses[shadowed++] = learnt ? challenge_loss(model, &sample, &before) : NAN;
         log_drift(call, events);
     }
-    if (model->challenge)
-        shadow_slice(call, start, losses);
+    if (shadowed > 0)
+        shadow_slice(call, start, losses, shadowed);
     return batch->next == end;
 }
 
