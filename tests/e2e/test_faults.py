@@ -43,7 +43,7 @@ ALREADY_DONE = dict(
     dismiss="no_challenger",
 )
 CAUSES = "error: .*(memory|disk I/O|is full|Input/output|No space)"
-VARYING_REPLIES = {"snapshot", "snapshots", "backup", "list"}  # they hold the time of day
+VARYING_REPLIES = {"snapshot", "snapshots", "backup", "list", "trace"}  # they hold the time of day
 
 
 def lessons(model, source):
@@ -109,6 +109,7 @@ def every_method(exported):
         label("pump/1", "f"),
         ("learn", dict(model="pump/1", source="e", seq=2, x={"c": 1}, y=1)),
         ("dismiss", dict(model="pump/1")),
+        ("trace", dict(model="pump/1")),
         ("list", {}),
     ]
 

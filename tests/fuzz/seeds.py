@@ -70,6 +70,7 @@ QUESTIONS = [
     ("status", dict(source="writer")),
     ("weights", {}),
     ("explain", dict(x={"a": 1.5, "site": "site 1"})),
+    ("trace", {}),
 ]
 
 
@@ -88,6 +89,18 @@ def versions(export):
         ("import", dict(data=export[half:])),
         ("drop", {}),
     ]
+
+
+def fleet(options, task):
+    """These name their own models."""
+    calls = [("create", dict(options, model="m")), *named(lessons(task, 4))]
+    calls += [("create", dict(model="d/*", start_from="m")), ("predict", dict(model="d/1", x=[1]))]
+    device = [("predict", dict(x=[1], id=7)), ("challenge", dict(rule="bregman"))]
+    device += [*lessons(task, 4), *QUESTIONS, ("promote", {}), ("label", dict(id=7, y=1))]
+    device += [("challenge", dict(start_from="m")), ("dismiss", {})]
+    calls += [(method, dict(params, model="d/1")) for method, params in device]
+    calls += [("list", dict(prefix="d", contains="/", after="d", limit=1))]
+    return calls + [("list", dict(order="worst", offset=1))]
 
 
 def named(calls):
@@ -112,6 +125,7 @@ def model_seeds(program):
         yield "import", f"{kind}-mixed", sow(program, options, lessons(task, 30))
         yield "import", f"{kind}-packed", sow(program, options, packed_lessons(task, 700))
         yield "arguments", kind, script(named(create + lessons(task, 6) + QUESTIONS))
+        yield "arguments", f"{kind}-fleet", script(fleet(options, task))
         calls = create + packed_lessons(task, 40) + versions(empty)
         yield "arguments", f"{kind}-versions", script(named(calls))
 
@@ -140,7 +154,9 @@ def http_seeds():
 
 def words():
     """Every method, key and option, as MessagePack, and some values."""
-    calls = lessons("classify", 4) + packed_lessons("regress", 2) + QUESTIONS + versions(b"")
+    calls = (
+        lessons("classify", 4) + packed_lessons("regress", 2) + versions(b"") + fleet({}, "regress")
+    )
     for method, params in calls + [("create", options) for options in KINDS.values()]:
         yield from [method, *params]
         yield from (value for value in params.values() if isinstance(value, str))
