@@ -6,11 +6,12 @@ import re
 import select
 import shutil
 import subprocess
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
-from harness import PATIENCE, ROOT, Daemon, until
+from container import Container
+from harness import PATIENCE, ROOT, Daemon
 
 VERSION = re.search(r'LEARND_VERSION "(.*)"', (ROOT / "proto/limits.h").read_text())[1]
 EXAMPLE = re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1]
@@ -342,95 +343,24 @@ def test_lintian_finds_no_error_no_warning_and_no_lack_of_hardening(debs):
     assert "hardening" not in report
 
 
-def own_control_groups():
-    """Two containers in one group would take each other's services for their own."""
-    tops = [Path("/sys/fs/cgroup", name) for name in ("", "unified", "systemd")]
-    groups = [top / f"learnd-test-{os.getpid()}" for top in tops if (top / "cgroup.procs").exists()]
-    for group in groups:
-        group.mkdir()
-    return groups
-
-
-class Machine:
-    """systemd in a container with no network, whose changes to /usr go to an overlay."""
-
-    def __init__(self, folder, debs):
-        root = folder / "root"
-        for name in "etc", "usr", "var/lib/dpkg", "../usr", "../dpkg":
-            (root / name).mkdir(parents=True)
-        for name in "bin", "sbin", "lib", "lib64":
-            (root / name).symlink_to(f"usr/{name}")
-        for name in "os-release", "passwd", "group":
-            shutil.copy(f"/etc/{name}", root / "etc")
-        (root / "etc/machine-id").write_text("1" * 32 + "\n")
-        options = [f"--overlay=/usr:{folder}/usr:/usr", f"--bind-ro={debs}:/debs"]
-        options += [f"--overlay=/var/lib/dpkg:{folder}/dpkg:/var/lib/dpkg"]
-        options += "--bind-ro=/etc/alternatives --private-network --register=no --keep-unit".split()
-        options += "--link-journal=no --console=pipe --boot -- --unit=basic.target".split()
-        self.log = folder / "log"
-        self.groups = own_control_groups()
-        with open(self.log, "w") as log:
-            self.process = subprocess.Popen(
-                ["systemd-nspawn", "-D", root, *options],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                preexec_fn=lambda: [(g / "cgroup.procs").write_text("0") for g in self.groups],
-            )
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait(PATIENCE)
-        for group in self.groups:
-            for inner, _, _ in os.walk(group, topdown=False):
-                os.rmdir(inner)
-
-    def await_boot(self):
-        def booted():
-            assert self.process.poll() is None, self.log.read_text()
-            pid = self.process.pid
-            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                if os.path.exists(f"/proc/{child}/root/debs") and os.path.exists(
-                    f"/proc/{child}/root/run/systemd/private"
-                ):
-                    return child
-
-        self.init = until(booted)
-        self.sh("systemctl start basic.target")
-
-    def command(self, script):
-        return ["nsenter", "--all", f"--target={self.init}", "sh", "-ec", script]
-
-    def sh(self, script):
-        return run(*self.command(script)).strip()
-
-    def show(self, unit, name):
-        return self.sh(f"systemctl show --value --property={name} {unit}")
-
-    def write(self, path, text):
-        Path(f"/proc/{self.init}/root{path}").write_text(text)
-
+class Machine(Container):
     def install(self, *packages):
-        return self.sh(
-            "dpkg --no-triggers -i " + " ".join(f"/debs/{name}_*.deb" for name in packages)
-        )
+        self.sh("dpkg --no-triggers -i " + " ".join(f"/debs/{name}_*.deb" for name in packages))
 
 
 @pytest.fixture
 def machine(debs, tmp_path):
-    if os.geteuid() or subprocess.run(["unshare", "-mnpf", "true"]).returncode:
-        pytest.skip("a container needs root and namespaces")
-    container = Machine(tmp_path, debs)
-    try:
-        container.await_boot()
+    for folder in "dpkg", "root/var/lib/dpkg":
+        (tmp_path / folder).mkdir(parents=True)
+    database = f"--overlay=/var/lib/dpkg:{tmp_path}/dpkg:/var/lib/dpkg"
+    mounts = database, f"--bind-ro={debs}:/debs", "--bind-ro=/etc/alternatives"
+    with Machine(tmp_path, *mounts) as container:
         container.sh("rm -f /usr/sbin/policy-rc.d")  # with which images keep services from starting
         container.install(*PACKAGES)
-        assert container.show("learnd", "ActiveState") == "active", container.sh("journalctl -b")
+        container.sh("systemctl is-active learnd")
         container.write("/pump.csv", CSV)
         container.sh("learnctl learn csv /pump.csv --target kw")
         yield container
-    finally:
-        container.stop()
 
 
 def test_the_packages_give_a_running_service_and_a_library(machine):
@@ -450,12 +380,13 @@ def test_an_upgrade_restarts_the_daemon_behind_an_open_socket(machine):
     machine.sh("echo 'max_models = 7' >>/etc/learnd/learnd.conf")
     service, socket = invocations()
     pings = "until [ -e /upgraded ]; do learnctl ping; sleep 0.01; done"
-    with subprocess.Popen(machine.command(pings), stdout=subprocess.PIPE) as client:
+    with ThreadPoolExecutor(1) as client:
+        answers = client.submit(machine.sh, pings)
         try:
             machine.install("learnd")
         finally:
             machine.write("/upgraded", "")
-        assert b"answers" in client.communicate()[0] and client.returncode == 0
+    assert "answers" in answers.result()
     assert invocations()[0] != service and invocations()[1] == socket
     assert machine.sh("tail -n 1 /etc/learnd/learnd.conf") == "max_models = 7"
 
