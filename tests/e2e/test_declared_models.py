@@ -1,13 +1,15 @@
 """[model NAME] sections."""
 
 import os
+import random
 import re
 import resource
 import subprocess
 
 import pytest
 from configured import Configured
-from harness import BUILD, MODELS, numeric_samples, query, run_daemon, until
+from faults import FaultyDaemon
+from harness import BUILD, MODELS, PATIENCE, numeric_samples, query, run_daemon, sized, until
 
 ROWS, LABELS = numeric_samples("regress", 50)
 
@@ -157,3 +159,24 @@ def test_a_stop_in_the_midst_of_them_is_clean(tmp_path):
             until(lambda: "'m0'" in str(daemon.call("list", limit=1)))
             daemon.stop()
             asker.terminate()
+
+
+def test_a_failed_allocation_in_a_start_or_a_reload_neither_crashes_nor_leaks(tmp_path):
+    linear, config = dict(task="regress", kernel="linear"), tmp_path / "learnd.conf"
+    before = "".join(section(name, **linear) for name in ("seed", "p/*", "m"))
+    after = section("p/*", start_from="seed") + section("m", task="regress", rule="bregman")
+
+    def start_and_reload(at):
+        config.write_text(before)
+        plan = dict(FAULT="allocation", FAULT_AT=at)
+        with FaultyDaemon(tmp_path / str(at), "--config", config, **plan) as daemon:
+            if daemon.start():
+                config.write_text(after)
+                assert run_daemon("--reload", str(daemon.process.pid)).returncode in (0, 2)
+                daemon.process.terminate()
+            assert daemon.process.wait(PATIENCE) in (0, 1), daemon.log()
+            return daemon.tally()
+
+    chances, kept = start_and_reload(10**9)
+    for at in random.Random(0).sample(range(1, chances), sized(25, chances - 1)):
+        assert start_and_reload(at)[1] <= kept, at
