@@ -97,7 +97,7 @@ uint32_t explain_importance_steps(const struct model *model)
 {
     if (model_is_linear(model))
         return model->state.steps > 0;
-    return (uint32_t)lesser(model->reservoir.count, ROWS_SAMPLED);
+    return (uint32_t)lesser(model->reservoir->count, ROWS_SAMPLED);
 }
 
 void explain_importance_step(struct model *model, uint32_t step, double *squares,
@@ -107,10 +107,10 @@ void explain_importance_step(struct model *model, uint32_t step, double *squares
         add_variances(model, squares, work->trial_values);
         return;
     }
-    uint32_t index =
-        model->reservoir.count > ROWS_SAMPLED ? step * model->reservoir.count / ROWS_SAMPLED : step;
-    occlude(model, reservoir_get(&model->reservoir, index, model->learner->features), squares,
-            work);
+    uint32_t index = model->reservoir->count > ROWS_SAMPLED
+                         ? step * model->reservoir->count / ROWS_SAMPLED
+                         : step;
+    occlude(model, reservoir_get(model->reservoir, index, model->learner->features), squares, work);
 }
 
 /* Features are hidden one after another, and then shown in the same order. Each is credited with

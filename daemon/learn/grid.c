@@ -1,31 +1,63 @@
 #include "daemon/learn/grid.h"
 
-/* Grows by half at least, so that growing one at a time takes linear time. */
-static size_t capacity_for(size_t needed, size_t present)
+enum {
+    SMALL_GRID = 2048, /* bytes: so few that copying them at each growth costs little */
+    SHORT_ROW = 4 * VECTOR_BYTES,
+};
+
+/* A large grid grows by half at least, so that growing one at a time takes linear time. */
+static size_t capacity_for(const struct grid *grid, size_t needed, size_t present)
 {
     if (needed <= present)
         return present;
-    return needed > present + present / 2 ? needed : present + present / 2;
+    size_t ample = (size_t)grid->rows * grid->row_bytes < SMALL_GRID ? 0 : present + present / 2;
+    return needed > ample ? needed : ample;
 }
 
-bool grid_grow(struct grid *grid, uint32_t rows, size_t row_bytes)
+static size_t stride_for(size_t row_bytes, size_t alignment)
 {
+    size_t units = (row_bytes + alignment - 1) / alignment;
     /* An odd number of cache lines to a row keeps a column from crowding one cache set. */
-    size_t lines = (capacity_for(row_bytes, grid->row_bytes) + VECTOR_BYTES - 1) / VECTOR_BYTES | 1;
+    bool odd = alignment == VECTOR_BYTES && row_bytes > SHORT_ROW;
+    return (units | (odd || units == 0)) * alignment;
+}
+
+bool grid_grow(struct grid *grid, uint32_t rows, size_t row_bytes, size_t alignment)
+{
     struct grid grown = {
-        .rows = (uint32_t)capacity_for(rows ? rows : 1, grid->rows),
-        .row_bytes = (uint32_t)(lines * VECTOR_BYTES),
+        .rows = (uint32_t)capacity_for(grid, rows ? rows : 1, grid->rows),
+        .row_bytes =
+            (uint32_t)stride_for(capacity_for(grid, row_bytes, grid->row_bytes), alignment),
     };
     size_t size = (size_t)grown.rows * grown.row_bytes;
-    grown.cells = heap_aligned(VECTOR_BYTES, size);
+    grown.cells = heap_aligned(alignment, size);
     if (!grown.cells)
         return false;
     memset(grown.cells, 0, size);
     for (uint32_t row = 0; row < grid->rows; row++)
         memcpy(grid_row(&grown, row), grid_row(grid, row), grid->row_bytes);
-    heap_free(grid->cells);
+    grid_free(grid);
     *grid = grown;
     return true;
+}
+
+bool grid_reserve_slots(struct grid *grid, uint32_t rows, uint32_t slots, size_t cell_bytes)
+{
+    /* Without slots only the spare cell is read, and none is written, so one zero serves all. */
+    static const union {
+        double wide;
+        float narrow;
+    } zero;
+    if (slots == 0) {
+        grid->cells = grid->rows > 0 ? grid->cells : (char *)&zero;
+        return true;
+    }
+    size_t vectors = (slots * cell_bytes + VECTOR_BYTES - 1) / VECTOR_BYTES * VECTOR_BYTES;
+    size_t with_spare = (slots + 1) * cell_bytes;
+    size_t row_bytes = vectors > with_spare ? vectors : with_spare;
+    /* Aligning the shortest rows would nearly double them. */
+    return grid_fits(grid, rows, row_bytes) ||
+           grid_grow(grid, rows, row_bytes, vectors > VECTOR_BYTES ? VECTOR_BYTES : sizeof(double));
 }
 
 void grid_clear(struct grid *grid)
@@ -42,7 +74,7 @@ void grid_scale_floats(struct grid *grid, uint32_t row, uint32_t count, float fa
 
 void *grid_detach(struct grid *grid)
 {
-    void *cells = grid->cells;
+    void *cells = grid->rows > 0 ? grid->cells : NULL;
     *grid = (struct grid){0};
     return cells;
 }

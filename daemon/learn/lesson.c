@@ -30,7 +30,8 @@ static void observe_features(struct model *model, const struct row *row,
 void lesson_start_over(struct model *model, double keep)
 {
     model->learner->class->refresh(model->learner, keep);
-    reservoir_clear(&model->reservoir);
+    if (model->reservoir)
+        reservoir_clear(model->reservoir);
     model->state.age = 0;
 }
 
@@ -46,9 +47,9 @@ static void observe_label(struct model *model, double label, struct observation 
                           const struct simd *simd)
 {
     struct rescale change;
-    if (!scaler_observe(&model->label, label))
+    if (!gauge_observe(&model->label, label))
         return;
-    bool rescaled = scaler_review(&model->label, 0, label, &change);
+    bool rescaled = gauge_review(&model->label, label, &change);
     observation->rescaled |= rescaled;
     if (rescaled && !change.restarted) {
         model->learner->class->rescale_label(model->learner, change, simd);
@@ -137,7 +138,7 @@ static void add_served(const struct model *model, const struct served *served, d
 bool lesson_reserve(struct model *model, const struct row *row, uint32_t classes)
 {
     struct learner *learner = model->learner;
-    if (model_memory(model) > 0 && !reservoir_reserve(&model->reservoir, row, model_memory(model)))
+    if (model->reservoir && !reservoir_reserve(model->reservoir, row, model_memory(model)))
         return false;
     return !learner->class->prepare ||
            learner->class->prepare(learner, row, model_outputs(model, classes),
@@ -165,7 +166,7 @@ bool lesson_give(struct model *model, const struct sample *sample, double label,
     add_served(model, served, label, &lesson, work);
     if (!model->learner->class->update(model->learner, row, &lesson, work, error))
         return false;
-    if (model_memory(model) > 0)
+    if (model->reservoir)
         rehearse(model, (struct memory){.row = *row, .label = label, .weight = lesson.weight},
                  served->opinions != work->opinions, work);
     model->state.steps++;

@@ -46,20 +46,19 @@ static bool start(struct model *model)
     /* Centring would be a bias by another name, and would make a sparse row dense. */
     model->features.centred = !options->sparse && (options->bias || !model_is_linear(model));
     model->features.reluctant = !model_is_linear(model);
-    model->features.of_features = true;
     model->label.centred = options->bias;
     /* A line goes on beyond the data, as its weights say; a kernel knows nothing out there. */
     model->features.farthest = model->label.farthest =
         model_is_linear(model) ? FARTHEST_LINE : SCALER_BOUND;
-    model->reservoir.weighted = options->replay > 0;
     model->novelty.capacity = (model_is_linear(model) ? 1 : 4) * CENTRE_BLOCK;
+    model->novelty.coarse = model_is_linear(model) && options->scale && model->features.centred;
     calibration_start(&model->state.calibration, options);
     model->learner->class->start(model->learner);
 
     if (!reserve(model, 0, 0) ||
-        (options_scale_label(&model->options) && !scaler_reserve(&model->label, 1)) ||
+        (model_memory(model) > 0 && !(model->reservoir = reservoir_new(options->replay > 0))) ||
         (options->history > 0 &&
-         !grid_reserve(&model->history, 1, options->history * sizeof(double))))
+         !grid_reserve_list(&model->history, options->history * sizeof(double))))
         return false;
     for (uint32_t lag = 0; lag < options->history; lag++)
         grid_doubles(&model->history, 0)[lag] = NAN;
@@ -71,16 +70,12 @@ struct model *model_new(const struct options *options)
 {
     const struct learner_class *class =
         options_kernel_is(options, KERNEL_LINEAR) ? &linear_class : &kernel_class;
-    struct model *model = heap_zeroed(sizeof *model);
-    struct learner *learner = heap_zeroed(class->size);
-    if (!model || !learner) {
-        heap_free(model);
-        heap_free(learner);
+    struct model *model = heap_zeroed(sizeof *model + class->size);
+    if (!model)
         return NULL;
-    }
     model->options = *options;
-    model->learner = learner;
-    *learner = (struct learner){.class = class, .options = &model->options};
+    model->learner = (struct learner *)(model + 1);
+    *model->learner = (struct learner){.class = class, .options = &model->options};
     if (start(model))
         return model;
     model_free(model);
@@ -92,12 +87,10 @@ void model_free(struct model *model)
     if (!model)
         return;
     model->learner->class->release(model->learner);
-    heap_free(model->learner);
     encoder_free(&model->encoder);
     names_free(&model->classes);
     scaler_free(&model->features);
-    scaler_free(&model->label);
-    reservoir_free(&model->reservoir);
+    reservoir_free(model->reservoir);
     sources_free(&model->sources);
     buffer_free(&model->origin);
     challenge_end(model);
@@ -176,8 +169,8 @@ static void check_class_numbers(struct model *model, struct archive *archive)
     for (uint32_t lag = 0; lag < model->options.history; lag++)
         if (!isnan(grid_doubles(&model->history, 0)[lag]))
             archive_below(archive, grid_doubles(&model->history, 0)[lag], classes);
-    for (uint32_t i = 0; i < model->reservoir.count; i++)
-        archive_below(archive, reservoir_get(&model->reservoir, i, model->learner->features)->label,
+    for (uint32_t i = 0; model->reservoir && i < model->reservoir->count; i++)
+        archive_below(archive, reservoir_get(model->reservoir, i, model->learner->features)->label,
                       classes);
 }
 
@@ -207,9 +200,9 @@ void model_archive(struct model *model, struct archive *archive)
     if (options->scale)
         scaler_archive(&model->features, features, archive);
     if (options_scale_label(&model->options))
-        scaler_archive(&model->label, 1, archive);
-    if (model_memory(model) > 0)
-        reservoir_archive(&model->reservoir, model_memory(model), features, archive);
+        gauge_archive(&model->label, archive);
+    if (model->reservoir)
+        reservoir_archive(model->reservoir, model_memory(model), features, archive);
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
     sources_archive(&model->sources, archive);

@@ -18,9 +18,10 @@ struct model {
     struct options options;
     struct encoder encoder;
     struct names classes;
-    struct scaler features, label;
-    struct learner *learner;
-    struct reservoir reservoir;
+    struct scaler features;
+    struct gauge label;
+    struct learner *learner;     /* follows the model, in the same allocation */
+    struct reservoir *reservoir; /* if model_memory is not zero */
     struct pending pending;
     struct sources sources;
     struct grid history; /* one row: the latest labels, newest first, NaN until there are any */
@@ -107,13 +108,13 @@ static inline bool model_is_linear(const struct model *model)
 
 static inline double model_label_centre(const struct model *model)
 {
-    return options_scale_label(&model->options) ? model->label.scaling.centre[0] : 0;
+    return options_scale_label(&model->options) ? model->label.now.centre : 0;
 }
 
 /* Zero while every label has been the same. */
 static inline double model_label_inverse(const struct model *model)
 {
-    return options_scale_label(&model->options) ? model->label.scaling.inverse[0] : 1;
+    return options_scale_label(&model->options) ? model->label.now.inverse : 1;
 }
 
 static inline double model_label_scale(const struct model *model)

@@ -54,7 +54,7 @@ static double anchor_of(const struct model *model, const struct row *row)
         model_is_linear(model) || !options_self_tuning(options))
         return NAN;
     double previous = row->values[row->count - row->history];
-    return scaler_distance(&model->label, 0, previous) < SCALER_BOUND ? previous : NAN;
+    return gauge_distance(&model->label, previous) < SCALER_BOUND ? previous : NAN;
 }
 
 void model_interpret(const struct model *model, const struct row *row,

@@ -7,7 +7,7 @@ static bool is_outdated(const struct model *model, const struct memory *memory)
 {
     const struct row *row = &memory->row;
     double farthest =
-        options_scale_label(&model->options) ? scaler_distance(&model->label, 0, memory->label) : 0;
+        options_scale_label(&model->options) ? gauge_distance(&model->label, memory->label) : 0;
     for (uint32_t i = 0; model->options.scale && i < row->count; i++)
         farthest =
             greater(scaler_distance(&model->features, row_slot(row, i), row->values[i]), farthest);
@@ -27,7 +27,7 @@ static uint32_t rehearsals(struct model *model, bool late)
 {
     if (model->options.replay > 0)
         return model->options.replay;
-    if (!options_self_tuning(&model->options) || model->reservoir.count < 20)
+    if (!options_self_tuning(&model->options) || model->reservoir->count < 20)
         return 0;
     model->state.rehearsals_due +=
         (late ? LATE_PACE : 0.5) * lesser(1, 3000 / (double)(model->state.steps + 1));
@@ -71,7 +71,7 @@ void rehearse(struct model *model, struct memory fresh, bool late, struct worksp
     fresh.wander = wander_of(model, work);
     if (model->options.replay > 0)
         fresh.norm = work->simd->norm(fresh.row.count, work->z) + model->options.bias;
-    reservoir_offer(&model->reservoir, &fresh, model_memory(model));
-    for (uint32_t left = rehearsals(model, late); left > 0 && model->reservoir.count > 0; left--)
-        go_over(model, reservoir_draw(&model->reservoir, model->learner->features), work);
+    reservoir_offer(model->reservoir, &fresh, model_memory(model));
+    for (uint32_t left = rehearsals(model, late); left > 0 && model->reservoir->count > 0; left--)
+        go_over(model, reservoir_draw(model->reservoir, model->learner->features), work);
 }

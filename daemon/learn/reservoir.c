@@ -13,21 +13,36 @@ static struct memory *memory_at(const struct reservoir *reservoir, uint32_t inde
     return (struct memory *)grid_row(&reservoir->memories, 0) + index;
 }
 
+struct reservoir *reservoir_new(bool weighted)
+{
+    struct reservoir *reservoir = heap_zeroed(sizeof *reservoir);
+    if (reservoir)
+        reservoir->weighted = weighted;
+    return reservoir;
+}
+
 static bool reserve(struct reservoir *reservoir, uint32_t count)
 {
-    return grid_reserve(&reservoir->memories, 1, count * sizeof(struct memory)) &&
-           grid_reserve(&reservoir->totals, 1, count * sizeof(double));
+    return grid_reserve_list(&reservoir->memories, count * sizeof(struct memory)) &&
+           (!reservoir->weighted || grid_reserve_list(&reservoir->totals, count * sizeof(double)));
+}
+
+/* Values are only ever read as vectors of doubles, which need less padding than slots. */
+static uint32_t values_for(uint32_t count)
+{
+    return round_up(count + !count, VECTOR_BYTES / sizeof(double));
 }
 
 /* Values and then slots share one allocation. */
 static uint32_t *slots_of(const struct row *row)
 {
-    return (uint32_t *)(row->values + round_up(row->count, ROW_PADDING));
+    return (uint32_t *)(row->values + values_for(row->count));
 }
 
 static size_t bytes_for(uint32_t count, bool has_slots)
 {
-    return round_up(count + !count, ROW_PADDING) * (sizeof(double) + has_slots * sizeof(uint32_t));
+    return values_for(count) * sizeof(double) +
+           (has_slots ? round_up(count, ROW_PADDING) * sizeof(uint32_t) : 0);
 }
 
 /* Keeps the row's allocation if it is the right size. Short of memory, it takes over `spare`. */
@@ -35,13 +50,13 @@ static bool allocate_row(struct row *row, uint32_t count, bool has_slots, struct
 {
     double *values = row->values;
     if (!values || bytes_for(count, has_slots) != bytes_for(row->count, row->slots)) {
-        values = heap_aligned(VECTOR_BYTES, bytes_for(count, has_slots));
+        values = heap_aligned(sizeof(double), bytes_for(count, has_slots));
         if (!values && !(values = grid_detach(spare)))
             return false;
         heap_free(row->values);
     }
     *row = (struct row){.count = count, .values = values};
-    for (uint32_t i = count; i < round_up(count, ROW_PADDING); i++)
+    for (uint32_t i = count; i < values_for(count); i++)
         row->values[i] = NAN;
     row->slots = has_slots ? slots_of(row) : NULL;
     return true;
@@ -49,8 +64,8 @@ static bool allocate_row(struct row *row, uint32_t count, bool has_slots, struct
 
 static void add_up_from(struct reservoir *reservoir, uint32_t first)
 {
-    double *totals = grid_doubles(&reservoir->totals, 0);
-    for (uint32_t i = first; i < reservoir->count; i++)
+    double *totals = (double *)reservoir->totals.cells;
+    for (uint32_t i = first; reservoir->weighted && i < reservoir->count; i++)
         totals[i] = (i ? totals[i - 1] : 0) + memory_at(reservoir, i)->norm;
 }
 
@@ -73,7 +88,7 @@ static void copy_row(struct row *to, const struct row *from, struct grid *spare)
 bool reservoir_reserve(struct reservoir *reservoir, const struct row *row, uint32_t budget)
 {
     return reserve(reservoir, reservoir->count + (reservoir->count < budget)) &&
-           grid_reserve(&reservoir->spare, 1, bytes_for(row->count, row->slots));
+           grid_reserve_list(&reservoir->spare, bytes_for(row->count, row->slots));
 }
 
 void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, uint32_t budget)
@@ -94,8 +109,7 @@ void reservoir_offer(struct reservoir *reservoir, const struct memory *memory, u
     *place =
         (struct memory){place->row, memory->label, memory->weight, memory->norm, memory->wander};
     reservoir->count += index == reservoir->count;
-    if (reservoir->weighted)
-        add_up_from(reservoir, index);
+    add_up_from(reservoir, index);
 }
 
 const struct memory *reservoir_get(struct reservoir *reservoir, uint32_t index, uint32_t features)
@@ -169,8 +183,11 @@ void reservoir_clear(struct reservoir *reservoir)
 
 void reservoir_free(struct reservoir *reservoir)
 {
+    if (!reservoir)
+        return;
     reservoir_clear(reservoir);
     grid_free(&reservoir->memories);
     grid_free(&reservoir->totals);
     grid_free(&reservoir->spare);
+    heap_free(reservoir);
 }

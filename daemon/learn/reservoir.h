@@ -14,12 +14,15 @@ struct memory {
 struct reservoir {
     bool weighted;
     struct grid memories; /* one row of struct memory */
-    struct grid totals;   /* one row: the running sum of their norms */
+    struct grid totals;   /* one row: if `weighted`, the running sum of their norms */
     struct grid spare;    /* one row, for a copy that finds no other memory */
     uint32_t count;
     size_t values; /* in all the rows */
     uint64_t offered, random;
 };
+
+/* NULL if memory ran out. */
+struct reservoir *reservoir_new(bool weighted);
 
 /* Makes sure that the row can be kept, even once its strangers have slots. */
 bool reservoir_reserve(struct reservoir *reservoir, const struct row *row, uint32_t budget);

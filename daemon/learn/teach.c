@@ -107,7 +107,7 @@ static void judge_number(struct model *model, struct sample *sample, const struc
         sample->surprise = interval_surprise(then, label);
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
         return;
-    if (then->to_previous != 0 && scaler_distance(&model->label, 0, label) < SCALER_BOUND)
+    if (then->to_previous != 0 && gauge_distance(&model->label, label) < SCALER_BOUND)
         anchor_learn(&model->state.anchor, then, label);
     if (*typical > 0)
         *typical +=
@@ -142,7 +142,8 @@ static bool teach(struct model *model, struct sample *sample, double label,
     uint32_t features = model->learner->features;
     if (diverges(model, label, work))
         return FAIL_DIVERGED(error);
-    if (!lesson_reserve(model, &sample->row, model->classes.count + new_class))
+    if (!lesson_reserve(model, &sample->row, model->classes.count + new_class) ||
+        (watched & DETAIL_NOVELTY && !novelty_reserve(&model->novelty, features)))
         return FAIL_MEMORY(error);
     if (grows && !model_admit(model, sample, new_class, work, error))
         return false;

@@ -31,8 +31,7 @@ struct workspace {
     ALIGNED double z[ROW_ROOM];
     ALIGNED double direction[ROW_ROOM];
     ALIGNED float squashed[ROW_ROOM];
-    ALIGNED float straight[ROW_ROOM];  /* what the trend's linear term sees */
-    ALIGNED float folded[2][ROW_ROOM]; /* z, bounded, and its size */
+    ALIGNED float straight[ROW_ROOM]; /* what the trend's linear term sees */
     ALIGNED double trial_values[ROW_ROOM];
     uint32_t slots[ROW_ROOM];
     bool slot_taken[ROW_ROOM];

@@ -9,6 +9,11 @@
 #include "daemon/store/change.h"
 
 struct ledger {
+    /* Since the latest checkpoint. */
+    size_t journal_size;
+    int64_t replay_ms;
+    bool slow_to_load;
+
     /* Not yet committed. */
     bool gap;              /* some changes are in no journal, so a checkpoint must be taken */
     struct buffer bridge;  /* a checkpoint that closed a gap */
@@ -19,11 +24,6 @@ struct ledger {
     int64_t first_serial, checkpoint_serial, next_serial;
     size_t checkpoint_size;
     struct standing standing;
-
-    /* Since the latest checkpoint. */
-    size_t journal_size;
-    int64_t replay_ms;
-    bool slow_to_load;
 
     /* Of the latest automatic snapshot. */
     int64_t snapshot_number;

@@ -52,7 +52,7 @@ TEST(a_number_that_becomes_an_index_or_a_count_must_be_in_range)
         &model->state.rehearsals_due,
         &model->score.state.usual,
         &model->score.state.last,
-        &reservoir_get(&model->reservoir, 5, model->learner->features)->label,
+        &reservoir_get(model->reservoir, 5, model->learner->features)->label,
         &((struct kernel_sgd *)model->learner)->blend.state.count,
         grid_doubles(&model->history, 0) + 1,
     };
@@ -96,7 +96,6 @@ static bool loads_with_name(bool of_class, struct text name)
 {
     struct pupil pupil = pupil_new(BEST_TARGET, "task=classify kernel=gaussian scale=false");
     assert_true(names_add(of_class ? &pupil.model->classes : &pupil.model->encoder.names, name));
-    assert_true(grid_reserve(&pupil.model->encoder.categories, 1, sizeof(uint32_t)));
     bool loaded = reloads(pupil);
     pupil_free(pupil);
     return loaded;
@@ -165,8 +164,6 @@ TEST(a_small_checkpoint_cannot_claim_much_memory)
         assert_true(i >= LIMIT_CLASSES ||
                     names_add(&pupil.model->classes, (struct text){name, sizeof name}));
     }
-    assert_true(
-        grid_reserve(&pupil.model->encoder.categories, 1, 4 * LIMIT_WEIGHTS / LIMIT_CLASSES));
     encoder_archive(&pupil.model->encoder, &archive);
     classes_archive(&pupil.model->classes, LIMIT_CLASSES, &archive);
 
@@ -186,7 +183,7 @@ TEST(a_small_checkpoint_cannot_claim_much_memory)
 TEST(a_prediction_whose_distance_from_the_centre_is_nan_still_gets_an_interval)
 {
     struct pupil pupil = full_model("regress");
-    pupil.model->label.scaling.inverse[0] = INFINITY;
+    pupil.model->label.now.inverse = INFINITY;
     assert_exactly(pupil_keep(pupil, 3, ROW).value, model_label_centre(pupil.model));
     pupil_free(pupil);
 }
@@ -203,7 +200,7 @@ TEST(the_count_of_rows_compared_for_novelty_may_wrap_around)
 TEST(a_wandering_level_does_not_move_the_class_of_a_past_row)
 {
     struct pupil pupil = full_model("classify"), sound = full_model("classify");
-    struct reservoir *reservoir = &pupil.model->reservoir;
+    struct reservoir *reservoir = pupil.model->reservoir;
     for (uint32_t i = 0; i < reservoir->count; i++)
         ((struct memory *)reservoir_get(reservoir, i, pupil.model->learner->features))->wander =
             -1e9;

@@ -62,36 +62,36 @@ TEST(the_reservoir_draws_in_proportion_to_squared_norms)
 {
     enum { DRAWS = 100000 };
     static const double norms[] = {0, 1, 4, 0, 9, 2, 0}, total = 16;
-    struct reservoir reservoir = {.weighted = true};
+    struct reservoir *reservoir = reservoir_new(true);
     double shares[COUNT_OF(norms)] = {0};
     for (uint32_t i = 0; i < COUNT_OF(norms); i++)
-        offer(&reservoir, i, norms[i], COUNT_OF(norms));
+        offer(reservoir, i, norms[i], COUNT_OF(norms));
     for (int draw = 0; draw < DRAWS; draw++) {
-        const struct memory *memory = reservoir_draw(&reservoir, 1);
+        const struct memory *memory = reservoir_draw(reservoir, 1);
         assert_exactly(memory->row.values[0], sqrt(norms[(size_t)memory->label]));
         shares[(size_t)memory->label] += 1.0 / DRAWS;
     }
     for (size_t i = 0; i < COUNT_OF(norms); i++)
         assert_near(shares[i], norms[i] / total, norms[i] > 0 ? 0.01 : 0);
-    reservoir_free(&reservoir);
+    reservoir_free(reservoir);
 }
 
 TEST(the_reservoir_is_bounded_and_moves_on_with_the_stream)
 {
     enum { BUDGET = 32, OFFERS = 20000, DRAWS = 5000 };
-    struct reservoir reservoir = {.weighted = true};
+    struct reservoir *reservoir = reservoir_new(true);
     bool drawn[OFFERS] = {0};
     double distinct = 0;
     for (int i = 0; i < OFFERS; i++)
-        offer(&reservoir, i, 1 + i % 3, BUDGET);
+        offer(reservoir, i, 1 + i % 3, BUDGET);
     for (int draw = 0; draw < DRAWS; draw++) {
-        size_t label = (size_t)reservoir_draw(&reservoir, 1)->label;
+        size_t label = (size_t)reservoir_draw(reservoir, 1)->label;
         assert_true(label >= OFFERS / 2);
         distinct += !drawn[label];
         drawn[label] = true;
     }
     assert_exactly(distinct, BUDGET);
-    reservoir_free(&reservoir);
+    reservoir_free(reservoir);
 }
 
 static double unit_of(uint32_t feature)

@@ -12,7 +12,7 @@ struct reading {
     bool admitting;
     uint32_t room;
     struct names strangers; /* kept only to notice one that comes twice */
-    size_t strangers_bytes;
+    struct arrivals arrivals;
     uint32_t count, next_slot, new_parents, history;
     bool in_order, ascending;
     bool trusted; /* the names are our own */
@@ -32,9 +32,20 @@ static struct text spell(uint64_t number, struct digits *digits)
     return (struct text){start, (size_t)(end - start)};
 }
 
+static bool reserve_categories(struct encoder *encoder, uint32_t slots)
+{
+    return grid_reserve_list(&encoder->categories, slots * sizeof(uint32_t));
+}
+
 static uint32_t *category_counts(const struct encoder *encoder)
 {
     return grid_row(&encoder->categories, 0);
+}
+
+static uint32_t categories_of(const struct encoder *encoder, uint32_t slot)
+{
+    return slot < encoder->categories.row_bytes / sizeof(uint32_t) ? category_counts(encoder)[slot]
+                                                                   : 0;
 }
 
 static void count_positional(struct encoder *encoder)
@@ -86,7 +97,7 @@ static bool meet(struct reading *reading, struct text name, uint32_t *slot)
     if (reading->admitting)
         *slot = names->count - 1;
     else
-        reading->strangers_bytes += name.size;
+        reading->arrivals.bytes += name.size;
     return true;
 }
 
@@ -116,16 +127,18 @@ static bool meet_category(struct reading *reading, struct text name, struct text
     uint32_t parent = names_find(&reading->encoder->names, name);
     if (!reading->admitting) {
         reading->new_parents += parent == NO_NAME;
-        reading->strangers_bytes += parent == NO_NAME ? name.size : 0;
+        reading->arrivals.bytes += parent == NO_NAME ? name.size : 0;
+        reading->arrivals.has_category = true;
         return meet(reading, key, slot);
     }
     if (parent == NO_NAME && !meet(reading, name, &parent))
         return false;
-    if (parent == NO_NAME || category_counts(reading->encoder)[parent] == LIMIT_CATEGORIES)
+    if (parent == NO_NAME || categories_of(reading->encoder, parent) >= LIMIT_CATEGORIES)
         return true;
     if (!meet(reading, key, slot))
         return false;
-    category_counts(reading->encoder)[parent] += *slot != NO_NAME;
+    if (*slot != NO_NAME)
+        category_counts(reading->encoder)[parent]++;
     return true;
 }
 
@@ -311,7 +324,7 @@ static bool place_row(struct reading *reading, struct sample *sample)
         names_free(&reading->strangers);
     if (good)
         *row = finish(reading);
-    sample->strangers_bytes = reading->strangers_bytes;
+    sample->arrivals = reading->arrivals;
     return good;
 }
 
@@ -350,10 +363,10 @@ bool encoder_reserve(struct encoder *encoder, const struct sample *sample, uint3
 {
     struct names *names = &encoder->names;
     double bytes =
-        lesser((double)sample->strangers_bytes, LIMIT_ALL_NAMES_BYTES - (double)names->bytes.size);
+        lesser((double)sample->arrivals.bytes, LIMIT_ALL_NAMES_BYTES - (double)names->bytes.size);
     return room <= names->count ||
            (names_reserve(names, room - names->count, (size_t)greater(bytes, 0)) &&
-            grid_reserve(&encoder->categories, 1, room * sizeof(uint32_t)));
+            (!sample->arrivals.has_category || reserve_categories(encoder, room)));
 }
 
 bool encoder_admit(struct encoder *encoder, struct sample *sample, uint32_t room,
@@ -397,19 +410,29 @@ uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample
 
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot)
 {
-    return category_counts(encoder)[slot] > 0;
+    return categories_of(encoder, slot) > 0;
+}
+
+static bool count_categories(struct encoder *encoder)
+{
+    for (uint32_t slot = 0; slot < encoder->names.count; slot++) {
+        uint32_t parent = slots_feature_of(&encoder->names, slot);
+        if (parent == slot)
+            continue;
+        if (!reserve_categories(encoder, encoder->names.count))
+            return false;
+        category_counts(encoder)[parent]++;
+    }
+    return true;
 }
 
 void encoder_archive(struct encoder *encoder, struct archive *archive)
 {
     names_archive(&encoder->names, encoder->widest_row, slots_well_formed, archive);
-    size_t bytes = encoder->names.count * sizeof(uint32_t);
     if (archive_loading(archive)) {
         count_positional(encoder);
-        archive_allocated(archive, grid_reserve(&encoder->categories, 1, bytes));
+        archive_allocated(archive, count_categories(encoder));
     }
-    if (bytes > 0)
-        grid_archive(&encoder->categories, 1, bytes, archive);
     ARCHIVE(archive, encoder->overflow);
 }
 

@@ -8,7 +8,7 @@
 
 struct encoder {
     struct names names;
-    struct grid categories; /* one row: how many values each slot's feature has */
+    struct grid categories; /* one row: how many values each slot's feature has, if any has one */
     uint32_t widest_row;
     uint32_t history; /* how many earlier labels end each row */
     bool history_of_classes;

@@ -6,10 +6,11 @@
 /* The bucket that holds `name`, or the empty one where it belongs. */
 static uint32_t *bucket_for(const struct names *names, struct text name)
 {
+    uint32_t *buckets = names->ends + names->capacity;
     /* A seed that clients cannot know; it moves buckets but never a name's number. */
-    uint64_t hash = XXH3_64bits_withSeed(name.bytes, name.size, (uintptr_t)names->buckets);
+    uint64_t hash = XXH3_64bits_withSeed(name.bytes, name.size, (uintptr_t)buckets);
     for (uint64_t mask = 2 * (uint64_t)names->capacity - 1;; hash++) {
-        uint32_t *bucket = &names->buckets[hash & mask];
+        uint32_t *bucket = &buckets[hash & mask];
         if (*bucket == 0 || text_equal(names_get(names, *bucket - 1), name))
             return bucket;
     }
@@ -32,17 +33,26 @@ static bool grow(struct names *names, uint32_t count)
         memcpy(ends, names->ends, names->count * sizeof *ends);
     heap_free(names->ends);
     names->ends = ends;
-    names->buckets = ends + capacity;
     names->capacity = capacity;
     for (uint32_t number = 0; number < names->count; number++)
         *bucket_for(names, names_get(names, number)) = number + 1;
     return true;
 }
 
+/* A model's names mostly come all at once, so the first get no room to spare. */
+static bool reserve_bytes(struct buffer *buffer, size_t bytes)
+{
+    if (buffer->bytes)
+        return buffer_reserve(buffer, bytes);
+    buffer->bytes = heap_new(bytes);
+    buffer->capacity = buffer->bytes ? bytes : 0;
+    return buffer->bytes;
+}
+
 bool names_reserve(struct names *names, uint32_t more, size_t bytes)
 {
     /* One byte more, so that even an empty first name has somewhere to point. */
-    return buffer_reserve(&names->bytes, bytes + 1) &&
+    return reserve_bytes(&names->bytes, bytes + 1) &&
            (names->count + more <= names->capacity || grow(names, names->count + more));
 }
 

@@ -7,8 +7,9 @@
 
 struct names {
     struct buffer bytes; /* every name, end to end */
-    uint32_t *ends;      /* where each one stops; shares an allocation with `buckets` */
-    uint32_t *buckets;   /* open addressing, at most half full; a name's number plus one */
+    /* Where each one stops. Twice as many buckets follow, for open addressing; each holds zero, or
+     * a name's number plus one. */
+    uint32_t *ends;
     uint32_t count, capacity;
 };
 

@@ -19,6 +19,9 @@ struct sample {
 
     double surprise; /* how unexpected its label was */
     struct row row;
-    size_t strangers_bytes; /* how long the names of the row's strangers are, in all */
-    bool placed;            /* `row` has the slots of these packed columns already */
+    struct arrivals {
+        size_t bytes; /* of their names */
+        bool has_category;
+    } arrivals;  /* the row's strangers */
+    bool placed; /* `row` has the slots of these packed columns already */
 };

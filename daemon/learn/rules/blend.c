@@ -14,7 +14,7 @@ void blend_start(struct blend *blend, const struct options *options, uint32_t he
 
 bool blend_reserve(struct blend *blend, uint32_t outputs)
 {
-    return grid_reserve(&blend->levels, 1, (size_t)outputs * LEVELS * sizeof(float));
+    return grid_reserve_list(&blend->levels, (size_t)outputs * LEVELS * sizeof(float));
 }
 
 static float *levels_of(const struct blend *blend, uint32_t output)

@@ -37,7 +37,7 @@ static struct panel mixing_of(const struct embedding *embedding)
 bool embedding_reserve(struct embedding *embedding, uint32_t features, uint32_t dimensions)
 {
     size_t row_bytes = (dimensions + 1) * sizeof(float);
-    return grid_reserve(&embedding->seats, 1, (features + 1) * sizeof(struct seat)) &&
+    return grid_reserve_list(&embedding->seats, (features + 1) * sizeof(struct seat)) &&
            grid_reserve(&embedding->planes, PLANES, row_bytes) &&
            grid_reserve(&embedding->warps, WARP_PLANES, row_bytes * KNOTS) &&
            grid_reserve(&embedding->mixing, embedding_mixed(dimensions),

@@ -31,7 +31,7 @@ static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs
 {
     struct kernel_sgd *sgd = (struct kernel_sgd *)learner;
     struct trend_shape shape = {features, sgd->embedding.dimensions, outputs};
-    return grid_reserve(&sgd->biases, 1, outputs * sizeof(struct bias)) &&
+    return grid_reserve_list(&sgd->biases, outputs * sizeof(struct bias)) &&
            blend_reserve(&sgd->blend, outputs) && kernel_reserve(sgd, shape, sgd->dictionary.count);
 }
 

@@ -3,34 +3,32 @@
 /* A young feature's weight is mostly noise, so it is not magnified to follow a widening scale. */
 #define MOST_MAGNIFIED 1.1
 
-/* The grids with a row for each output that these options need. */
-static size_t planes_of(struct linear *linear, struct grid *planes[4])
-{
-    const struct options *options = linear->learner.options;
-    size_t count = 0;
-    planes[count++] = &linear->weights;
-    if (options_self_tuning(options))
-        planes[count++] = &linear->traces;
-    if (options->rule == RULE_BREGMAN)
-        planes[count++] = &linear->slack;
-    if (options->rule == RULE_BREGMAN && isnan(options->threshold))
-        planes[count++] = &linear->noise;
-    return count;
-}
-
 static void start(struct learner *learner)
 {
-    ((struct linear *)learner)->state.shrink = 1;
+    struct linear *linear = (struct linear *)learner;
+    const struct options *options = learner->options;
+    linear->has[PLANE_SLOWED] = options_self_tuning(options) && options->rule != RULE_KACZMARZ;
+    linear->has[PLANE_WEIGHTS] = true;
+    linear->has[PLANE_TRACES] = options_self_tuning(options);
+    linear->has[PLANE_SLACK] = options->rule == RULE_BREGMAN;
+    linear->has[PLANE_NOISE] = options->rule == RULE_BREGMAN && isnan(options->threshold);
+    for (enum plane plane = PLANE_WEIGHTS; plane < PLANE_KINDS; plane++) {
+        linear->first_rows[plane] = linear->has[PLANE_SLOWED] + linear->rows_per_output;
+        linear->rows_per_output += linear->has[plane];
+    }
+    linear->state.shrink = 1;
 }
 
 static void release(struct learner *learner)
 {
     struct linear *linear = (struct linear *)learner;
-    struct grid *planes[4];
-    for (size_t i = planes_of(linear, planes); i-- > 0;)
-        grid_free(planes[i]);
-    grid_free(&linear->slowed);
+    grid_free(&linear->planes);
     grid_free(&linear->outputs);
+}
+
+static uint32_t rows_for(const struct linear *linear, uint32_t outputs)
+{
+    return linear->has[PLANE_SLOWED] + outputs * linear->rows_per_output;
 }
 
 static struct output first_steps(const struct options *options)
@@ -46,13 +44,8 @@ static struct output first_steps(const struct options *options)
 static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs)
 {
     struct linear *linear = (struct linear *)learner;
-    size_t row_bytes = (features + 1) * sizeof(double);
-    struct grid *planes[4];
-    for (size_t i = planes_of(linear, planes); i-- > 0;)
-        if (!grid_reserve(planes[i], outputs, row_bytes))
-            return false;
-    if ((is_preconditioned(learner->options) && !grid_reserve(&linear->slowed, 1, row_bytes)) ||
-        !grid_reserve(&linear->outputs, 1, outputs * sizeof(struct output)))
+    if (!grid_reserve_slots(&linear->planes, rows_for(linear, outputs), features, sizeof(double)) ||
+        !grid_reserve_list(&linear->outputs, outputs * sizeof(struct output)))
         return false;
     for (uint32_t output = learner->outputs; output < outputs; output++)
         *output_at(linear, output) = first_steps(learner->options);
@@ -63,29 +56,30 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
 {
     const struct linear *linear = (const struct linear *)learner;
     for (uint32_t output = 0; output < learner->outputs; output++) {
-        double sum = work->simd->dot(row, grid_doubles(&linear->weights, output), work->z);
+        double sum = work->simd->dot(row, plane_at(linear, PLANE_WEIGHTS, output), work->z);
         work->scores[output] = linear->state.shrink * sum + output_at(linear, output)->bias.value;
     }
     work->steady_score = work->scores[learner->options->quantiles.count / 2];
 }
 
-void linear_scale_plane(struct linear *linear, struct grid *plane, double factor)
+void linear_scale_plane(struct linear *linear, enum plane plane, double factor)
 {
     for (uint32_t output = 0; output < linear->learner.outputs; output++)
         for (uint32_t slot = 0; slot < linear->learner.features; slot++)
-            grid_doubles(plane, output)[slot] *= factor;
+            plane_at(linear, plane, output)[slot] *= factor;
 }
 
 /* Lets a feature's weight move as freely as if only `keep` of its past had been seen. */
 static void forget(struct linear *linear, uint32_t slot, double keep)
 {
-    if (is_preconditioned(linear->learner.options)) {
-        double *slowed = &grid_doubles(&linear->slowed, 0)[slot];
+    if (linear->has[PLANE_SLOWED]) {
+        double *slowed = &plane_at(linear, PLANE_SLOWED, 0)[slot];
         *slowed = greater(FIRST_PACE - (FIRST_PACE - *slowed) / sqrt(keep), 0);
     }
-    for (uint32_t output = 0; linear->noise.cells && output < linear->learner.outputs; output++) {
-        grid_doubles(&linear->noise, output)[slot] *= keep;
-        grid_doubles(&linear->slack, output)[slot] *= sqrt(keep);
+    for (uint32_t output = 0; linear->has[PLANE_NOISE] && output < linear->learner.outputs;
+         output++) {
+        plane_at(linear, PLANE_NOISE, output)[slot] *= keep;
+        plane_at(linear, PLANE_SLACK, output)[slot] *= sqrt(keep);
     }
 }
 
@@ -117,7 +111,7 @@ static void rescale_feature(struct learner *learner, uint32_t slot, struct resca
         return;
     }
     for (uint32_t output = 0; output < learner->outputs && change.gain > 0; output++) {
-        double *weight = &grid_doubles(&linear->weights, output)[slot];
+        double *weight = &plane_at(linear, PLANE_WEIGHTS, output)[slot];
         *weight *= lesser(1 / change.gain, MOST_MAGNIFIED);
         output_at(linear, output)->bias.value -= linear->state.shrink * *weight * change.shift;
     }
@@ -127,9 +121,9 @@ static void rescale_label(struct learner *learner, struct rescale change, const 
 {
     (void)simd;
     struct linear *linear = (struct linear *)learner;
-    linear_scale_plane(linear, &linear->weights, change.gain);
-    if (linear->traces.cells)
-        linear_scale_plane(linear, &linear->traces, change.gain);
+    linear_scale_plane(linear, PLANE_WEIGHTS, change.gain);
+    if (linear->has[PLANE_TRACES])
+        linear_scale_plane(linear, PLANE_TRACES, change.gain);
     for (uint32_t index = 0; index < learner->outputs; index++) {
         struct output *output = output_at(linear, index);
         output->bias.value = change.gain * output->bias.value + change.shift;
@@ -141,11 +135,8 @@ static void rescale_label(struct learner *learner, struct rescale change, const 
 static void archive(struct learner *learner, struct archive *archive)
 {
     struct linear *linear = (struct linear *)learner;
-    size_t row_bytes = learner->features * sizeof(double);
-    struct grid *planes[4];
-    for (size_t i = 0, count = planes_of(linear, planes); i < count; i++)
-        grid_archive(planes[i], learner->outputs, row_bytes, archive);
-    grid_archive(&linear->slowed, is_preconditioned(learner->options), row_bytes, archive);
+    grid_archive(&linear->planes, rows_for(linear, learner->outputs),
+                 learner->features * sizeof(double), archive);
     grid_archive(&linear->outputs, 1, learner->outputs * sizeof(struct output), archive);
     ARCHIVE(archive, linear->state);
 }
@@ -172,7 +163,7 @@ const struct learner_class linear_class = {
 double linear_weight(const struct learner *learner, uint32_t output, uint32_t slot)
 {
     const struct linear *linear = (const struct linear *)learner;
-    return linear->state.shrink * grid_doubles(&linear->weights, output)[slot];
+    return linear->state.shrink * plane_at(linear, PLANE_WEIGHTS, output)[slot];
 }
 
 double linear_bias(const struct learner *learner, uint32_t output)

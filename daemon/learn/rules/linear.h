@@ -17,11 +17,16 @@ struct output {
     struct tuner weights_tuner;
 };
 
+/* A number for each feature. There is one plane of how much each feature's pace has slowed, and
+ * each output has its own of the others: see struct dual. */
+enum plane { PLANE_SLOWED, PLANE_WEIGHTS, PLANE_TRACES, PLANE_SLACK, PLANE_NOISE, PLANE_KINDS };
+
 struct linear {
     struct learner learner;
-    struct grid weights, traces, slack, noise; /* a row for each output; see struct dual */
-    struct grid slowed;                        /* one row: by how much each feature's pace has */
-    struct grid outputs;                       /* one row of struct output */
+    struct grid planes; /* those that the options need, output after output */
+    bool has[PLANE_KINDS];
+    uint8_t first_rows[PLANE_KINDS], rows_per_output;
+    struct grid outputs; /* one row of struct output */
     struct {
         double shrink; /* true weights are stored ones times this, so a penalty costs O(1) */
         double mean_norm, relaxation;
@@ -33,13 +38,15 @@ static inline struct output *output_at(const struct linear *linear, uint32_t out
     return (struct output *)grid_row(&linear->outputs, 0) + output;
 }
 
-static inline bool is_preconditioned(const struct options *options)
+/* NULL if the options do not need it. */
+static inline double *plane_at(const struct linear *linear, enum plane plane, uint32_t output)
 {
-    return options_self_tuning(options) && options->rule != RULE_KACZMARZ;
+    uint32_t row = linear->first_rows[plane] + output * linear->rows_per_output;
+    return plane == PLANE_WEIGHTS || linear->has[plane] ? grid_doubles(&linear->planes, row) : NULL;
 }
 
 /* linear.c */
-void linear_scale_plane(struct linear *linear, struct grid *plane, double factor);
+void linear_scale_plane(struct linear *linear, enum plane plane, double factor);
 
 /* linear_update.c */
 bool linear_update(struct learner *learner, const struct row *row, const struct lesson *lesson,

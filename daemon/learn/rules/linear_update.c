@@ -14,7 +14,7 @@ static void shrink_by(struct linear *linear, double factor)
     linear->state.shrink *= factor;
     if (fabs(linear->state.shrink) > 1e-30)
         return;
-    linear_scale_plane(linear, &linear->weights, linear->state.shrink);
+    linear_scale_plane(linear, PLANE_WEIGHTS, linear->state.shrink);
     linear->state.shrink = 1;
 }
 
@@ -31,14 +31,13 @@ static inline void move_weights(struct linear *linear, uint32_t output, const st
 {
     const struct options *options = linear->learner.options;
     struct dual dual = {
-        .weights = grid_doubles(&linear->weights, output),
-        .traces = options_self_tuning(options) ? grid_doubles(&linear->traces, output) : NULL,
+        .weights = plane_at(linear, PLANE_WEIGHTS, output),
+        .traces = plane_at(linear, PLANE_TRACES, output),
     };
     if (options->rule == RULE_BREGMAN) {
-        bool given = !isnan(options->threshold);
-        dual.slack = grid_doubles(&linear->slack, output);
-        dual.noise = given ? NULL : grid_doubles(&linear->noise, output);
-        step.threshold = given ? options->threshold : significance(linear);
+        dual.slack = plane_at(linear, PLANE_SLACK, output);
+        dual.noise = plane_at(linear, PLANE_NOISE, output);
+        step.threshold = dual.noise ? significance(linear) : options->threshold;
         work->simd->step_dual(row, &dual, work->z, direction, &step);
         return;
     }
@@ -97,10 +96,10 @@ static double relaxation(struct linear *linear, double norm, const struct lesson
 static struct stride stride_for(struct linear *linear, const struct row *row,
                                 const struct lesson *lesson, struct workspace *work)
 {
-    if (is_preconditioned(linear->learner.options))
+    if (linear->has[PLANE_SLOWED])
         return (struct stride){
             .direction = work->direction,
-            .reach = work->simd->precondition(row, grid_doubles(&linear->slowed, 0), work->z,
+            .reach = work->simd->precondition(row, plane_at(linear, PLANE_SLOWED, 0), work->z,
                                               work->direction),
         };
     double norm = work->simd->norm(row->count, work->z);
@@ -156,8 +155,8 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     double entry = 1;
     if (options->rule == RULE_BREGMAN && steps.overreach > 1) {
         /* Most weights will stay at zero. Those that leave it get the room that is left. */
-        double reach = work->simd->active_reach(row, grid_doubles(&linear->weights, index), work->z,
-                                                stride->direction);
+        double reach = work->simd->active_reach(row, plane_at(linear, PLANE_WEIGHTS, index),
+                                                work->z, stride->direction);
         steps = steps_for(options, output, lesson->weight, stride, reach);
         entry = lesser(1, stride->room * greater(1 - steps.overreach, 0.01) /
                               (steps.weights * stride->reach));
@@ -166,7 +165,7 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     if (!options->scale && steps.overreach > 16 * greater(lesson->weight, 1))
         output->weights_tuner.step /= 2;
 
-    double trace = work->simd->dot(row, grid_doubles(&linear->traces, index), work->z);
+    double trace = work->simd->dot(row, plane_at(linear, PLANE_TRACES, index), work->z);
     if (!lesson->replayed) {
         output->weights_tuner.slope += slope * trace;
         output->bias.tuner.slope += slope * output->bias.trace;

@@ -32,6 +32,25 @@ static void distances(const struct panel *centres, const float *point, float *sq
     }
 }
 
+static void coarse_distances(const struct coarse_panel *centres, const float *point, float *squared)
+{
+    const struct coarse_panel c = *centres;
+    const float per_unit = 1 / c.unit;
+    EACH_VECTOR (j, c.columns, STRIP) {
+        floats sums[UNROLL] = {0};
+        for (size_t i = 0; i < c.rows; i++) {
+            EACH_PART(part)
+            {
+                floats gap =
+                    point[i] * per_unit - widen_bytes(c.cells + i * c.stride + j + part * FLOATS);
+                sums[part] += gap * gap;
+            }
+        }
+        EACH_PART(part)
+        FLOATS_AT(squared + j + part * FLOATS) = sums[part] * (c.unit * c.unit);
+    }
+}
+
 INLINE void combine_rows(const struct panel *panel, const float *factors, bool squares, float *out)
 {
     const struct panel p = *panel;

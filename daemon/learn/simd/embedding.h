@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/learn/simd/centres.h"
+#include "daemon/learn/simd/rows.h"
 
 static float dot_float(const struct row *row, const float *by_slot, const float *z)
 {
@@ -28,6 +29,36 @@ static void adagrad(const struct row *row, float *by_slot, float *energy_by_slot
         floats move = adagrad_move(FLOATS_AT(z + i), &energy, step);
         scatter_floats(energy_by_slot, r.slots, i, energy);
         scatter_floats(by_slot, r.slots, i, gather_floats(by_slot, r.slots, i) - move);
+    }
+}
+
+static float dot_folded(const struct row *row, const struct folded *folded, const double *z)
+{
+    const struct row r = *row;
+    const struct folded f = *folded;
+    floats sum = {0};
+    EACH_VECTOR (i, r.count, FLOATS) {
+        floats value = narrow_at(r.count, z, i, f.bound);
+        sum += gather_floats(f.slopes, r.slots, i) * value +
+               gather_floats(f.size_slopes, r.slots, i) * abs_floats(value);
+    }
+    return sum_floats(sum);
+}
+
+static void adagrad_folded(const struct row *row, const struct folded *folded, const double *z,
+                           struct adagrad step)
+{
+    const struct row r = *row;
+    const struct folded f = *folded;
+    EACH_VECTOR (i, r.count, FLOATS) {
+        floats value = narrow_at(r.count, z, i, f.bound),
+               energy = gather_floats(f.energies, r.slots, i);
+        floats move = adagrad_move(value, &energy, step);
+        floats size_move = choose_floats(value < 0, -move, move);
+        scatter_floats(f.energies, r.slots, i, energy);
+        scatter_floats(f.slopes, r.slots, i, gather_floats(f.slopes, r.slots, i) - move);
+        scatter_floats(f.size_slopes, r.slots, i,
+                       gather_floats(f.size_slopes, r.slots, i) - size_move);
     }
 }
 

@@ -9,20 +9,20 @@ static bool widen(const char *packed, uint32_t count, double *values)
     double_bits infinite = {0};
     size_t whole = count - count % DOUBLES;
     EACH_VECTOR (i, whole, DOUBLES) {
-        half_floats narrow;
-        memcpy(&narrow, packed + i * sizeof(float), sizeof narrow);
-        doubles wide = DOUBLES_AT(values + i) = widen_floats(narrow);
+        half_floats given;
+        memcpy(&given, packed + i * sizeof(float), sizeof given);
+        doubles wide = DOUBLES_AT(values + i) = widen_floats(given);
         infinite |= wide * wide == INFINITY;
     }
     if (whole < count) {
-        half_floats narrow;
+        half_floats given;
         for (size_t lane = 0; lane < DOUBLES; lane++) {
             float value = NAN;
             if (whole + lane < count)
                 memcpy(&value, packed + (whole + lane) * sizeof value, sizeof value);
-            narrow[lane] = value;
+            given[lane] = value;
         }
-        doubles wide = DOUBLES_AT(values + whole) = widen_floats(narrow);
+        doubles wide = DOUBLES_AT(values + whole) = widen_floats(given);
         infinite |= wide * wide == INFINITY;
     }
     return !any(infinite);
@@ -37,7 +37,8 @@ static void zero_missing(const struct row *row, double *z)
 {
     const struct row r = *row;
     EACH_VECTOR (i, r.count, DOUBLES)
-        DOUBLES_AT(z + i) = where(is_number(DOUBLES_AT(r.values + i)), DOUBLES_AT(r.values + i));
+        DOUBLES_AT(z + i) =
+            where(is_number(LOOSE_DOUBLES_AT(r.values + i)), LOOSE_DOUBLES_AT(r.values + i));
 }
 
 static void standardise(const struct row *row, const struct scaling *scaling, double *z)
@@ -45,7 +46,7 @@ static void standardise(const struct row *row, const struct scaling *scaling, do
     const struct row r = *row;
     const double *centre = scaling->centre, *inverse = scaling->inverse, *reach = scaling->reach;
     EACH_VECTOR (i, r.count, DOUBLES) {
-        doubles x = DOUBLES_AT(r.values + i);
+        doubles x = LOOSE_DOUBLES_AT(r.values + i);
         doubles scaled =
             (x - gather_doubles(centre, r.slots, i)) * gather_doubles(inverse, r.slots, i);
         DOUBLES_AT(z + i) =
@@ -60,7 +61,7 @@ static bool observe(const struct row *row, const struct scaling *scaling)
     const struct scaling s = *scaling;
     double_bits due = {0};
     EACH_VECTOR (i, r.count, DOUBLES) {
-        doubles x = DOUBLES_AT(r.values + i);
+        doubles x = LOOSE_DOUBLES_AT(r.values + i);
         double_bits present = is_number(x) & (x != s.absent);
         doubles deviation = where(present, x - gather_doubles(s.mean, r.slots, i));
         doubles bounded = clip_doubles(deviation, gather_doubles(s.bound, r.slots, i));
@@ -87,10 +88,8 @@ static void squash(uint32_t count, const double *z, float *squashed)
         FLOATS_AT(squashed + i) = asinh_floats(narrow_at(count, z, i, 1e18f) * knee) * (1 / knee);
 }
 
-static void fold(uint32_t count, const double *z, float bound, float *bounded, float *sizes)
+static void narrow(uint32_t count, const double *z, float bound, float *bounded)
 {
-    EACH_VECTOR (i, count, FLOATS) {
+    EACH_VECTOR (i, count, FLOATS)
         FLOATS_AT(bounded + i) = narrow_at(count, z, i, bound);
-        FLOATS_AT(sizes + i) = abs_floats(FLOATS_AT(bounded + i));
-    }
 }

@@ -1,8 +1,9 @@
 /* The loops that the learners spend their time in, as one table for each instruction set.
  *
  * Each is written once, in this folder's other headers, which target.c compiles once a target.
- * Arrays are aligned and padded (grid.h, row.h). Where a function takes a row, arrays named
- * `by_slot`, and those in a struct, are indexed by slot; the others by position in the row. */
+ * Arrays are padded, and most are aligned (grid.h, row.h). Where a function takes a row, arrays
+ * named `by_slot`, and those in a struct, are indexed by slot; the others by position in the row.
+ */
 #pragma once
 
 #include "daemon/learn/row.h"
@@ -10,12 +11,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* For each slot, the numbers of its gauge (input/gauge.h). */
 struct scaling {
-    double *centre, *inverse;     /* in force: z = (x - centre) * inverse */
-    double *reach;                /* the largest z */
-    double *mean, *bound;         /* deviations from `mean` count up to `bound` */
-    double *left, *sum, *squares; /* the block being gathered, and how many it still takes */
-    double absent;                /* what means missing besides NaN: zero, or NaN again */
+    double *centre, *inverse, *reach, *mean, *bound, *left, *sum, *squares;
+    double absent; /* what means missing besides NaN: zero, or NaN again */
 };
 
 /* Of a feature that a preconditioned rule has not seen yet. */
@@ -47,12 +46,27 @@ struct panel {
     uint32_t rows, columns;
 };
 
+/* The same in a quarter of the room: each cell is a whole number of units. */
+struct coarse_panel {
+    const int8_t *cells;
+    size_t stride;
+    uint32_t rows, columns;
+    float unit;
+};
+
 /* A feature's range is covered by this many hat functions. */
 enum { KNOTS = 16 };
 
 struct adagrad {
     float slope, step;
     float prior; /* added to the energy, to calm the first steps */
+};
+
+/* A function that is linear in each z, up to a bound, and in its size. Their gradients are equally
+ * large, so the two slopes share an energy. */
+struct folded {
+    float *slopes, *size_slopes, *energies;
+    float bound;
 };
 
 /* A centre that takes the place of one whose weight went to `heir`, with that overlap. */
@@ -69,7 +83,7 @@ struct simd {
     void (*standardise)(const struct row *row, const struct scaling *scaling, double *z);
     bool (*observe)(const struct row *row, const struct scaling *scaling);
     void (*squash)(uint32_t count, const double *z, float *squashed);
-    void (*fold)(uint32_t count, const double *z, float bound, float *bounded, float *sizes);
+    void (*narrow)(uint32_t count, const double *z, float bound, float *bounded);
 
     /* linear.h */
     double (*dot)(const struct row *row, const double *by_slot, const double *z);
@@ -87,6 +101,9 @@ struct simd {
     float (*dot_float)(const struct row *row, const float *by_slot, const float *z);
     void (*adagrad)(const struct row *row, float *by_slot, float *energy_by_slot, const float *z,
                     struct adagrad step);
+    float (*dot_folded)(const struct row *row, const struct folded *folded, const double *z);
+    void (*adagrad_folded)(const struct row *row, const struct folded *folded, const double *z,
+                           struct adagrad step);
     void (*expand)(uint32_t count, const float *positions, const float *factors, float *hats);
     void (*add_outer)(const struct panel *panel, const float *by_row, const float *by_column);
     void (*step_logs)(uint32_t count, const float *gradient, float *logs, float *energies,
@@ -94,6 +111,8 @@ struct simd {
 
     /* centres.h */
     void (*distances)(const struct panel *centres, const float *point, float *squared);
+    void (*coarse_distances)(const struct coarse_panel *centres, const float *point,
+                             float *squared);
     void (*combine)(const struct panel *panel, const float *factors, float *sums);
     void (*combine_squares)(const struct panel *panel, const float *factors, float *sums);
     void (*project)(const struct panel *panel, const float *onto, float *products);

@@ -48,6 +48,12 @@ enum { FLOATS = sizeof(floats) / sizeof(float), DOUBLES = sizeof(doubles) / size
 #define FLOATS_AT(element) (*(floats *)(element))
 #define DOUBLES_AT(element) (*(doubles *)(element))
 
+/* The same among a row's values or in an array indexed by slot, which need not be aligned. */
+typedef floats loose_floats __attribute__((aligned(sizeof(float))));
+typedef doubles loose_doubles __attribute__((aligned(sizeof(double))));
+#define LOOSE_FLOATS_AT(element) (*(loose_floats *)(element))
+#define LOOSE_DOUBLES_AT(element) (*(loose_doubles *)(element))
+
 INLINE floats floats_of(float value)
 {
     return value - (floats){0};
@@ -86,6 +92,19 @@ INLINE doubles widen_floats(half_floats narrow)
 #else
     return __builtin_convertvector(narrow, doubles);
 #endif
+}
+
+INLINE floats widen_bytes(const int8_t *bytes)
+{
+    float_bits whole;
+#if defined(TARGET_avx512)
+    whole = (float_bits)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)bytes));
+#elif defined(TARGET_avx2)
+    whole = (float_bits)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)bytes));
+#else
+    whole = (float_bits){bytes[0], bytes[1], bytes[2], bytes[3]};
+#endif
+    return __builtin_convertvector(whole, floats);
 }
 
 INLINE floats narrow_doubles(doubles first, doubles second)
@@ -201,7 +220,7 @@ INLINE double sum_doubles(doubles v)
 INLINE doubles gather_doubles(const double *by_slot, const uint32_t *slots, size_t i)
 {
     if (!slots)
-        return DOUBLES_AT(by_slot + i);
+        return LOOSE_DOUBLES_AT(by_slot + i);
     doubles v = {0};
     for (size_t lane = 0; lane < DOUBLES; lane++)
         v[lane] = by_slot[slots[i + lane]];
@@ -211,7 +230,7 @@ INLINE doubles gather_doubles(const double *by_slot, const uint32_t *slots, size
 INLINE void scatter_doubles(double *by_slot, const uint32_t *slots, size_t i, doubles v)
 {
     if (!slots)
-        DOUBLES_AT(by_slot + i) = v;
+        LOOSE_DOUBLES_AT(by_slot + i) = v;
     for (size_t lane = 0; slots && lane < DOUBLES; lane++)
         by_slot[slots[i + lane]] = v[lane];
 }
@@ -219,7 +238,7 @@ INLINE void scatter_doubles(double *by_slot, const uint32_t *slots, size_t i, do
 INLINE floats gather_floats(const float *by_slot, const uint32_t *slots, size_t i)
 {
     if (!slots)
-        return FLOATS_AT(by_slot + i);
+        return LOOSE_FLOATS_AT(by_slot + i);
     floats v = {0};
     for (size_t lane = 0; lane < FLOATS; lane++)
         v[lane] = by_slot[slots[i + lane]];
@@ -229,7 +248,7 @@ INLINE floats gather_floats(const float *by_slot, const uint32_t *slots, size_t 
 INLINE void scatter_floats(float *by_slot, const uint32_t *slots, size_t i, floats v)
 {
     if (!slots)
-        FLOATS_AT(by_slot + i) = v;
+        LOOSE_FLOATS_AT(by_slot + i) = v;
     for (size_t lane = 0; slots && lane < FLOATS; lane++)
         by_slot[slots[i + lane]] = v[lane];
 }

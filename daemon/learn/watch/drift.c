@@ -78,17 +78,12 @@ static struct drift_event *close_block(struct drift *drift)
     return drift->gradual.evidence > CONVINCING ? conclude(drift, drift->gradual) : NULL;
 }
 
-/* 1 or 0. It is a coin toss, so it must not be a branch. */
-static double passes(double error, double bar)
-{
-    return 0.5 - copysign(0.5, bar - error);
-}
-
 struct drift_event *drift_observe(struct drift *drift, double error, double negligible)
 {
     double bar = greater(drift->bar, negligible);
-    drift->block.passes += passes(error, drift->bar);
-    drift->block.telling += passes(error, bar);
+    bool passes = error > drift->bar, telling = error > bar;
+    drift->block.passes += passes;
+    drift->block.telling += telling;
     double counted = drift->bar > 0 ? lesser(error, 100 * bar) : error;
     drift->block.sum += counted;
     drift->block.squares += square(counted);

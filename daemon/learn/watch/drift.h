@@ -23,8 +23,9 @@ struct suspicion {
 struct drift {
     double count, bar, mean, power;
     struct error_block {
-        double count, sum, squares;
-        double passes, telling; /* errors over the bar, and those of them that are not negligible */
+        double sum, squares;
+        uint32_t count;
+        uint16_t passes, telling; /* errors over the bar, and those that are not negligible */
     } block;
     struct suspicion sudden, gradual;
     uint64_t total;

@@ -2,14 +2,21 @@
 
 #include "daemon/learn/numeric.h"
 
-enum { SIGNED, SIGNED_ENERGIES, SIZES, SIZE_ENERGIES, PLANES };
+enum { SLOPES, SIZE_SLOPES, ENERGIES, PLANES };
 
 /* Features and predictions count up to this many deviations out. */
 #define SPAN 3.0
 
 bool interval_reserve(struct interval *interval, uint32_t features)
 {
-    return grid_reserve(&interval->slopes, PLANES, (features + 1) * sizeof(float));
+    return grid_reserve_slots(&interval->slopes, PLANES, features, sizeof(float));
+}
+
+static struct folded slopes_of(const struct interval *interval)
+{
+    const struct grid *grid = &interval->slopes;
+    return (struct folded){grid_floats(grid, SLOPES), grid_floats(grid, SIZE_SLOPES),
+                           grid_floats(grid, ENERGIES), SPAN};
 }
 
 static double position_of(const struct prediction *prediction)
@@ -22,12 +29,11 @@ static double position_of(const struct prediction *prediction)
 static double shape_at(const struct interval *interval, const struct row *row,
                        const struct prediction *prediction, struct workspace *work)
 {
-    work->simd->fold(row->count, work->z, SPAN, work->folded[0], work->folded[1]);
+    struct folded slopes = slopes_of(interval);
     double position = position_of(prediction);
-    const double *heights = interval->state.heights + (int)position;
+    const float *heights = interval->state.heights + (int)position;
     double sum = heights[0] + (position - (int)position) * (heights[1] - heights[0]);
-    sum += work->simd->dot_float(row, grid_floats(&interval->slopes, SIGNED), work->folded[0]);
-    sum += work->simd->dot_float(row, grid_floats(&interval->slopes, SIZES), work->folded[1]);
+    sum += work->simd->dot_folded(row, &slopes, work->z);
     return exp(clamp(sum, -5, 5));
 }
 
@@ -55,16 +61,14 @@ static void learn_shape(struct interval *interval, const struct row *row, double
 {
     double slope = 1 - lesser(ratio, 5), share = position - (int)position;
     struct adagrad step = {(float)slope, (float)(0.06 * lesser(1, 4 / sqrt(row->count + 1))), 10};
-    for (uint32_t plane = SIGNED; plane < PLANES; plane += 2)
-        work->simd->adagrad(row, grid_floats(&interval->slopes, plane),
-                            grid_floats(&interval->slopes, plane + 1), work->folded[plane / 2],
-                            step);
+    struct folded slopes = slopes_of(interval);
+    work->simd->adagrad_folded(row, &slopes, work->z, step);
     for (int side = 0; side < 2; side++) {
         int knot = (int)position + side;
         double gradient = slope * (side ? share : 1 - share);
-        interval->state.height_energies[knot] += square(gradient);
+        interval->state.height_energies[knot] += (float)square(gradient);
         interval->state.heights[knot] -=
-            0.15 * gradient / sqrt(interval->state.height_energies[knot] + step.prior);
+            (float)(0.15 * gradient) / sqrtf(interval->state.height_energies[knot] + step.prior);
     }
 }
 

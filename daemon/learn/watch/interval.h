@@ -9,9 +9,9 @@
 #include "daemon/learn/workspace.h"
 
 struct interval {
-    struct grid slopes; /* of the log shape, in each z and each |z|; each with a row of energies */
+    struct grid slopes; /* of the log shape: the rows of a struct folded */
     struct {
-        double heights[KNOTS], height_energies[KNOTS]; /* of the log shape, along the prediction */
+        float heights[KNOTS], height_energies[KNOTS]; /* of the log shape, along the prediction */
         double count, level;
         double delay; /* of labels, lately, in samples */
         double log_radius, skew;

@@ -9,7 +9,8 @@
 #include "daemon/learn/workspace.h"
 
 struct novelty {
-    uint32_t capacity;     /* a multiple of CENTRE_BLOCK */
+    uint32_t capacity; /* a multiple of CENTRE_BLOCK */
+    bool coarse;       /* z is centred and scaled, and a byte of each value is kept, not a float */
     struct grid exemplars; /* a row for each of the first slots, and a column for each past row */
     struct {
         uint64_t count, random;
@@ -17,6 +18,7 @@ struct novelty {
     } state;
 };
 
+/* Makes room for one more row. */
 bool novelty_reserve(struct novelty *novelty, uint32_t features);
 
 /* Follows an evaluation. */

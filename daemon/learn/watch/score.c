@@ -86,7 +86,7 @@ void score_classification(struct score *score, uint32_t predicted, double probab
 
 bool score_reserve(struct score *score, uint32_t classes)
 {
-    return classes == 0 || grid_reserve(&score->class_counts, 1, classes * sizeof(double));
+    return classes == 0 || grid_reserve_list(&score->class_counts, classes * sizeof(double));
 }
 
 void score_archive(struct score *score, uint32_t classes, struct archive *archive)

@@ -28,8 +28,8 @@ static struct workspace *workspace_of(struct pupil pupil)
 void target_spoil(size_t target)
 {
     struct workspace *work = workspace_of((struct pupil){.target = target});
-    void *by_position[] = {work->values,   work->z,         work->direction, work->squashed,
-                           work->straight, work->folded[0], work->folded[1], work->trial_values};
+    void *by_position[] = {work->values,   work->z,        work->direction,
+                           work->squashed, work->straight, work->trial_values};
     for (size_t i = 0; i < COUNT_OF(by_position); i++)
         memset(by_position[i], 0xff, 4096);
     memset(work->point, 0xff, sizeof *work - offsetof(struct workspace, point));
