@@ -49,7 +49,7 @@ static bool start(struct model *model)
     model->label.centred = options->bias;
     /* A line goes on beyond the data, as its weights say; a kernel knows nothing out there. */
     model->features.farthest = model->label.farthest =
-        model_is_linear(model) ? FARTHEST_LINE : SCALER_BOUND;
+        (float)(model_is_linear(model) ? FARTHEST_LINE : SCALER_BOUND);
     model->novelty.capacity = (model_is_linear(model) ? 1 : 4) * CENTRE_BLOCK;
     model->novelty.coarse = model_is_linear(model) && options->scale && model->features.centred;
     calibration_start(&model->state.calibration, options);
