@@ -116,6 +116,7 @@ bench:
 	@.ci/packages install build test bench
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
+	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/web_speed.py
 
 accuracy:
 	@.ci/packages install build test

@@ -1,26 +1,18 @@
 #include "daemon/access/certificates.h"
 
 #include "daemon/log.h"
+#include "proto/tls_reason.h"
 
 #include <openssl/err.h>
 #include <string.h>
-
-const char *openssl_reason(void)
-{
-    unsigned long first = ERR_get_error();
-    ERR_clear_error();
-    const char *reason =
-        ERR_SYSTEM_ERROR(first) ? strerror(ERR_GET_REASON(first)) : ERR_reason_error_string(first);
-    return reason ? reason : "no reason is given";
-}
 
 static bool unusable(const char *setting, const char *path, const char *content,
                      struct error *error)
 {
     if (ERR_SYSTEM_ERROR(ERR_peek_error()))
-        return FAIL(error, ERROR_BAD_OPTION, "%s %s: %s", setting, path, openssl_reason());
+        return FAIL(error, ERROR_BAD_OPTION, "%s %s: %s", setting, path, tls_reason());
     return FAIL(error, ERROR_BAD_OPTION, "%s %s: it must hold %s, as PEM (%s)", setting, path,
-                content, openssl_reason());
+                content, tls_reason());
 }
 
 /* OpenSSL would otherwise ask on the terminal, and a service would hang. */
@@ -86,7 +78,7 @@ bool certificates_load(const struct certificates *files, SSL_CTX **context, stru
         return FAIL(error, ERROR_BAD_OPTION, "TLS needs both tls_certificate and tls_key");
     *context = SSL_CTX_new(TLS_server_method());
     if (!*context)
-        return FAIL(error, ERROR_TLS, "cannot set up TLS: %s", openssl_reason());
+        return FAIL(error, ERROR_TLS, "cannot set up TLS: %s", tls_reason());
     configure(*context);
     return load_certificate(*context, files->certificate, error) &&
            load_key(*context, files->key, error) &&

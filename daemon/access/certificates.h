@@ -22,6 +22,3 @@ static inline bool certificates_are_demanded(const SSL_CTX *context)
 /* Whether the context would take that connection's client, which another may have taken. A plain
  * connection is NULL, and so is the context without TLS. */
 bool certificates_accept(const SSL_CTX *context, const SSL *connection);
-
-/* Why OpenSSL's last call failed. This empties its queue of errors. */
-const char *openssl_reason(void);

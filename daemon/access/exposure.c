@@ -1,6 +1,6 @@
 #include "daemon/access/exposure.h"
 
-#include <openssl/ssl.h>
+#include "daemon/access/certificates.h"
 
 bool exposure_is_local(const struct addresses *addresses)
 {
@@ -10,18 +10,13 @@ bool exposure_is_local(const struct addresses *addresses)
     return true;
 }
 
-static bool demands_certificates(const SSL_CTX *tls)
-{
-    return tls && SSL_CTX_get_verify_mode(tls) & SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
-}
-
 bool exposure_check(const struct policy *policy, const struct addresses *addresses,
                     enum carriage carriage, struct error *error)
 {
     if (exposure_is_local(addresses))
         return true;
     if (carriage == CARRIES_NO_TOKENS)
-        return demands_certificates(policy->tls) || policy->allowed.count > 0 ||
+        return certificates_are_demanded(policy->tls) || policy->allowed.count > 0 ||
                FAIL(error, ERROR_BAD_OPTION,
                     "other machines could reach it, and its protocol carries no token; set "
                     "tls_client_ca or allow");

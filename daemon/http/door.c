@@ -60,7 +60,7 @@ static bool screen(struct client *client, bool encrypted)
         return false;
     if (make_room(http, client_descriptors(encrypted)))
         return true;
-    server_warn(http->server, &client->peer, "a client was turned away", &full);
+    server_warn(&client->peer, "a client was turned away", &full);
     if (!encrypted)
         reply_at_door(&socket->stream, MHD_HTTP_SERVICE_UNAVAILABLE, &full);
     return false;

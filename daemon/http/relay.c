@@ -83,7 +83,7 @@ static void unseal(struct relay *relay, struct text records)
         reply_at_door(relay->outer.socket, MHD_HTTP_BAD_REQUEST, &error);
     }
     if (reading == TLS_ABSENT || reading == TLS_FAILED)
-        server_warn(relay->plan.server, relay->plan.peer, "TLS failed", &error);
+        server_warn(relay->plan.peer, "TLS failed", &error);
     relay->outer.input_ended = reading != TLS_MORE;
 }
 

@@ -65,7 +65,7 @@ bool routes_admit(struct exchange *exchange, const char *path, const char *verb)
         return false;
     if (!check_sender(exchange, error)) {
         exchange->http->refusals++;
-        server_warn(exchange->http->server, &exchange->client->peer, "a client was refused", error);
+        server_warn(&exchange->client->peer, "a client was refused", error);
         return false;
     }
     return exchange->route != ROUTE_CALL ||

@@ -84,7 +84,7 @@ bool admission_allows(struct server *server, const uv_tcp_t *socket, struct addr
     peer->size = (socklen_t)size;
     if (networks_admit(allowed, peer))
         return true;
-    server_warn(server, peer, "a client was turned away",
+    server_warn(peer, "a client was turned away",
                 &(struct error){.message = "allow does not name its address"});
     return false;
 }

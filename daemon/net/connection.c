@@ -35,7 +35,7 @@ static void on_deadline(uv_timer_t *timer)
 void connection_warn(const struct connection *connection, const char *what,
                      const struct error *error)
 {
-    server_warn(connection->server, &connection->peer, what, error);
+    server_warn(&connection->peer, what, error);
 }
 
 static void note_failure(struct connection *connection, const struct error *error)

@@ -145,7 +145,8 @@ enum rpc_reading rpc_read(struct rpc *rpc, struct text input, bool ended, struct
                   DESCRIBE(method));
         return RPC_REFUSED;
     }
-    struct text name = value_text(method), params = {name.bytes + name.size, 0};
+    struct text name = value_text(method);
+    struct text params = {name.size ? name.bytes + name.size : whole.bytes, 0};
     params.size = (size_t)(whole.bytes - params.bytes);
     return call_begin(call, name, method + 1, params) ? RPC_BEGUN : RPC_REFUSED;
 }

@@ -60,10 +60,8 @@ void server_reconsider(struct server *server)
         admission_reconsider(connection);
 }
 
-void server_warn(struct server *server, const struct address *peer, const char *what,
-                 const struct error *error)
+void server_warn(const struct address *peer, const char *what, const struct error *error)
 {
-    (void)server;
     log_kind(what, LOG_WARNING, "%s: %s (from %s)", what, error->message,
              peer->size ? address_name(peer).string : "a Unix socket");
 }

@@ -39,8 +39,7 @@ void server_hold(struct server *server);
 void server_release(struct server *server);
 
 /* Logs it with the client's address. `what` is a string literal. */
-void server_warn(struct server *server, const struct address *peer, const char *what,
-                 const struct error *error);
+void server_warn(const struct address *peer, const char *what, const struct error *error);
 
 /* For connections. */
 void server_run_turns(struct server *server);

@@ -1,6 +1,7 @@
 #include "daemon/net/tls.h"
 
 #include "daemon/access/certificates.h"
+#include "proto/tls_reason.h"
 
 #include <openssl/err.h>
 
@@ -107,7 +108,7 @@ static enum tls_reading why_stopped(struct tls *tls, struct error *error)
         return cause == SSL_ERROR_WANT_READ ? TLS_MORE : TLS_ENDED;
     }
     long verdict = SSL_get_verify_result(tls->ssl);
-    error_set(error, ERROR_TLS, "%s", openssl_reason());
+    error_set(error, ERROR_TLS, "%s", tls_reason());
     if (verdict != X509_V_OK)
         error_set(error, ERROR_TLS, "the client's certificate is refused: %s",
                   X509_verify_cert_error_string(verdict));

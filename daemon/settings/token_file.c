@@ -3,10 +3,11 @@
 #include "daemon/log.h"
 #include "daemon/settings/ini_file.h"
 #include "daemon/settings/settings.h"
+#include "proto/folders.h"
+#include "proto/tls_reason.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <openssl/rand.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -69,7 +70,7 @@ static bool make_secret(struct secret *secret, struct error *error)
 {
     unsigned char random[SECRET_BYTES], digest[SHA256_DIGEST_LENGTH];
     if (RAND_priv_bytes(random, sizeof random) != 1)
-        return FAIL(error, ERROR_TLS, "cannot make a secret: %s", openssl_reason());
+        return FAIL(error, ERROR_TLS, "cannot make a secret: %s", tls_reason());
     write_hex(stpcpy(secret->string, SECRET_MARK), random, sizeof random);
     if (!SHA256((const unsigned char *)secret->string, strlen(secret->string), digest))
         return FAIL_MEMORY(error);
@@ -92,18 +93,6 @@ static bool check_order(const struct token_order *order, bool against_file, stru
     return good;
 }
 
-static bool sync_folder(const char *path)
-{
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return false;
-    bool synced = fsync(folder) == 0;
-    close(folder);
-    return synced;
-}
-
 static bool cannot_write(const char *what, struct error *error)
 {
     return FAIL(error, ERROR_STORAGE_FAILED, "cannot write %s: %s", what, strerror(errno));
@@ -117,7 +106,7 @@ static bool append(int file, const struct token_order *order, const struct secre
     bool saved = dprintf(file, "%s[token %s]\nsha256 = %s\nrights = %s\n", size > 0 ? "\n" : "",
                          order->name, secret->digest, order->rights) > 0 &&
                  (!order->prefix || dprintf(file, "prefix = \"%s\"\n", order->prefix) > 0) &&
-                 fsync(file) == 0 && sync_folder(order->path);
+                 fsync(file) == 0 && folders_sync_parent(order->path);
     if (saved && puts(secret->string) != EOF && fflush(stdout) == 0)
         return true;
     cannot_write(saved ? "the secret" : order->path, error);

@@ -106,6 +106,10 @@ def test_models_that_leave_memory_and_come_back_learn_as_those_that_stay(tmp_pat
     (tmp_path / "cramped").mkdir()
     with Daemon(tmp_path / "cramped", "--max-memory", "2M") as cramped:
         assert outcome(cramped) == outcome(daemon)
+        cramped.crash_and_restart()
+        questions = [("predict", dict(model=f"m/{i}", rows=rows[:5])) for i in range(60)]
+        with cramped.connect() as one, daemon.connect() as other:
+            assert one.pipeline(questions) == other.pipeline(questions)
 
 
 def teach_fleet(daemon, numbers, samples):

@@ -2,9 +2,9 @@
 
 FAULTS := $(call objects,$(wildcard tests/faults/*.c))
 ALLOCATORS := malloc calloc realloc aligned_alloc
-SOAKED := $(patsubst %,tests/e2e/test_%.py,kills faults load replay fleet)
+SOAKED := $(patsubst %,tests/e2e/test_%.py,kills faults load replay fleet declared_models)
 THREADED := $(patsubst %,tests/e2e/test_%.py,kills faults load durability versions transfer \
-	fleet templates)
+	fleet templates http logs reload)
 
 .PHONY: faulty soak soak-long soak-threads soak-scaling
 
