@@ -47,6 +47,9 @@ static bool take_numbers(struct call *call)
     if (seq->via.u64 > expected)
         return FAIL(&call->error, ERROR_SEQ_GAP, "seq is %ju, but for source %s %ju is next",
                     (uintmax_t)seq->via.u64, DESCRIBE(source), (uintmax_t)expected);
+    if (expected > (uint64_t)INT64_MAX - batch->count)
+        return FAIL(&call->error, ERROR_LIMIT_EXCEEDED, "source %s has used up its numbers",
+                    DESCRIBE(source));
     uint64_t *highest = sources_enter(sources, value_text(source)), taken = expected - seq->via.u64;
     if (!highest)
         return FAIL_MEMORY(&call->error);

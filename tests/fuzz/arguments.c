@@ -90,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     start(&host, script_workspace(size)->simd);
     while (host.effort < EFFORT_NS && script_next_call(&script))
         make_call(&host, &script);
-    for (struct entry *entry = host.service.registry.entries; entry; entry = registry_next(entry))
+    for (struct entry *entry = host.service.registry.oldest; entry; entry = entry->newer)
         require_reloadable(entry->model);
     stop(&host);
     REQUIRE(nftw(host.folder, remove_file, 4, FTW_DEPTH | FTW_PHYS) == 0);
