@@ -93,7 +93,7 @@ static void conclude(struct call *call, enum progress progress)
     if (progress == CALL_FAILED && fetched->newborn)
         undo_birth(call);
     if (call->method->traits & METHOD_FETCHES || fetched->model || fetched->stand_in ||
-        fetched->newborn) {
+        fetched->seed || fetched->newborn) {
         stored_free(&fetched->stored);
         model_free(fetched->model);
         buffer_free(&fetched->bytes);

@@ -28,8 +28,9 @@ struct fetched {
     struct buffer bytes;
     uint64_t count, total;  /* of a list */
     struct entry *stand_in; /* for a model that its template has not yet made */
-    bool seed_due;          /* `model` is a copy of a template that names another to start from */
-    bool newborn;           /* this call has made its entry */
+    enum { SEED_UNKNOWN, SEED_NAMED, SEED_GONE } seed; /* of its template; `bytes` has the name */
+    uint8_t seed_task;
+    bool newborn; /* this call has made its entry */
 };
 
 struct call {

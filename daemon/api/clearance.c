@@ -93,28 +93,30 @@ static bool does_without_model(const struct call *call)
            (call->method->traits & METHOD_MENDS && call->entry->failure == ERROR_DAMAGED_MODEL);
 }
 
+/* It may find none. */
 static enum progress find_own_model(struct call *call)
 {
     struct text name = call_model_name(call);
-    unsigned traits = call->method->traits;
-    if (name_is_template(name) && traits & METHOD_NO_TEMPLATE)
+    if (name_is_template(name) && call->method->traits & METHOD_NO_TEMPLATE)
         return CALL_FAIL(call, ERROR_BAD_REQUEST,
                          "%s is a template; name one of its models, with something in place of *",
                          QUOTE(name));
-    enum progress progress = origin_fetch_named(call);
-    if (progress == CALL_DONE)
-        progress = find(call, name, must_queue(call), &call->entry);
-    if (progress == CALL_DONE && !call->entry)
-        progress = origin_fetch_template(call);
-    if (progress != CALL_DONE)
-        return progress;
-    if (call->entry)
-        return call->entry->model || does_without_model(call) ? CALL_DONE
-                                                              : fail_unloaded(call, call->entry);
-    if (call->fetched.model || traits & METHOD_CREATES)
-        return CALL_DONE;
+    enum progress progress = find(call, name, must_queue(call), &call->entry);
+    if (progress == CALL_DONE && call->entry && !call->entry->model && !does_without_model(call))
+        return fail_unloaded(call, call->entry);
+    return progress;
+}
+
+static enum progress fail_absent(struct call *call)
+{
+    char room[LIMIT_MODEL_NAME_BYTES + 1];
+    struct text name = call_model_name(call);
+    if (!name_is_template(name) && registry_template_for(&call->service->registry, name, room).size)
+        return CALL_FAIL(call, ERROR_NO_SUCH_MODEL,
+                         "there is no model %s yet; a template will make it at its first sample",
+                         QUOTE(name));
     return CALL_FAIL(call, ERROR_NO_SUCH_MODEL, "there is no model %s%s", QUOTE(name),
-                     traits & METHOD_USES_TEMPLATE ? "; create it first" : "");
+                     call->method->traits & METHOD_USES_TEMPLATE ? "; create it first" : "");
 }
 
 /* A call waits for the commit that lets models leave. At the limit itself it waits for a few more,
@@ -127,8 +129,10 @@ static enum progress find_room(struct call *call)
     if (!grows(call) && (call->entry || !(call->method->traits & METHOD_CREATES)))
         return CALL_DONE;
     bool settled = loader_make_room(&service->loader, 0);
-    if (!settled && !service->committer.failing && call->waits++ == 0)
+    if (!settled && !service->committer.failing) {
+        call->waits = 0;
         return call_fetch(call, NULL);
+    }
     if (service_check_memory(service, 0, &call->error))
         return CALL_DONE;
     return call->waits++ < MOST_WAITS ? call_fetch(call, NULL) : CALL_FAILED;
@@ -155,7 +159,7 @@ bool clearance_add(struct call *call)
 }
 
 /* A call that only asks gets a model that is never kept. */
-static bool use_template(struct call *call)
+static bool use_copy(struct call *call)
 {
     if (grows(call))
         return clearance_add(call);
@@ -167,15 +171,28 @@ static bool use_template(struct call *call)
     return true;
 }
 
+/* A copy is made last and used at once, so that calls which wait hold none. */
+static enum progress supply_absent(struct call *call)
+{
+    enum progress progress = origin_fetch(call);
+    if (progress != CALL_DONE || call->method->traits & METHOD_CREATES)
+        return progress;
+    if (!call->fetched.model)
+        return fail_absent(call);
+    return use_copy(call) ? CALL_DONE : CALL_FAILED;
+}
+
 enum progress clearance_seek(struct call *call)
 {
     bool named = call->arguments.values[ARGUMENT_MODEL];
     call->entry = NULL;
-    if (!check_grant(call))
-        return CALL_FAILED;
-    enum progress progress = named ? find_own_model(call) : CALL_DONE;
+    enum progress progress = check_grant(call) ? origin_fetch_challenger(call) : CALL_FAILED;
+    if (progress == CALL_DONE && named)
+        progress = find_own_model(call);
     if (progress == CALL_DONE)
         progress = find_room(call);
-    bool unborn = named && !call->entry && !(call->method->traits & METHOD_CREATES);
-    return progress == CALL_DONE && unborn && !use_template(call) ? CALL_FAILED : progress;
+    if (progress != CALL_DONE || !named || call->entry)
+        return progress;
+    bool may_be_absent = call->method->traits & (METHOD_CREATES | METHOD_USES_TEMPLATE);
+    return may_be_absent ? supply_absent(call) : fail_absent(call);
 }

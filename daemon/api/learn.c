@@ -237,6 +237,7 @@ enum progress method_learn(struct call *call)
         batch_plan_slices(&call->batch, call->entry->model);
     else if (!begin(call))
         return CALL_FAILED;
+    call->entry->ledger.mid_call = true;
     if (learn_slice(call, NULL))
         return call->batch.next < call->batch.count ? CALL_SLICED : finish(call);
     if (!call->replaying)

@@ -24,26 +24,19 @@ static bool gives_no_options(const struct call *call)
     return true;
 }
 
-/* `origin` is what the copy says that it started from; it may point into the copy it replaces. */
+/* `origin` is what the copy says that it started from. */
 static enum progress copy(struct call *call, struct model *model, struct text origin)
 {
-    struct model *offspring = lineage_copy(model, origin, &call->error);
-    if (!offspring)
-        return CALL_FAILED;
-    model_free(call->fetched.model);
-    call->fetched.model = offspring;
+    uint64_t start = uv_hrtime();
+    call->fetched.model = lineage_copy(model, origin, &call->error);
+    call->effort += uv_hrtime() - start;
     queue_leave(&call->turn);
-    return CALL_DONE;
+    return call->fetched.model ? CALL_DONE : CALL_FAILED;
 }
 
-enum progress origin_fetch_named(struct call *call)
+static enum progress copy_named(struct call *call)
 {
-    const msgpack_object *start_from = call->arguments.values[ARGUMENT_START_FROM];
-    if (!start_from || call->fetched.model ||
-        (call->method->traits & METHOD_CREATES &&
-         roster_has(&call->service->registry.roster, call_model_name(call))))
-        return CALL_DONE;
-    struct text name = value_text(start_from);
+    struct text name = value_text(call->arguments.values[ARGUMENT_START_FROM]);
     struct entry *seed;
     if (!clearance_check_name(call, name, &call->error))
         return CALL_FAILED;
@@ -56,6 +49,23 @@ enum progress origin_fetch_named(struct call *call)
     return copy(call, seed->model, name);
 }
 
+static enum progress copy_template(struct call *call);
+
+/* A template is a copy of its seed as that once was, which serves if the seed has gone. */
+static enum progress copy_seed(struct call *call)
+{
+    struct text name = buffer_text(&call->fetched.bytes);
+    struct entry *seed;
+    enum progress progress = clearance_visit(call, name, &seed);
+    if (progress == CALL_WAITING ||
+        (progress == CALL_FAILED && call->error.code != ERROR_DAMAGED_MODEL))
+        return progress;
+    if (progress == CALL_DONE && seed && seed->model->options.task == call->fetched.seed_task)
+        return copy(call, seed->model, name);
+    call->fetched.seed = SEED_GONE;
+    return copy_template(call);
+}
+
 static enum progress copy_template(struct call *call)
 {
     char room[LIMIT_MODEL_NAME_BYTES + 1];
@@ -64,23 +74,15 @@ static enum progress copy_template(struct call *call)
     enum progress progress = name.size ? clearance_visit(call, name, &template) : CALL_DONE;
     if (progress != CALL_DONE || !template)
         return progress;
-    call->fetched.seed_due = template->model->origin.size > 0;
-    return copy(call, template->model, buffer_text(&template->model->origin));
-}
-
-/* A template is a copy of its seed as that once was, which serves if the seed has gone. */
-static enum progress copy_seed_of_template(struct call *call)
-{
-    struct text name = buffer_text(&call->fetched.model->origin);
-    struct entry *seed;
-    enum progress progress = clearance_visit(call, name, &seed);
-    if (progress == CALL_WAITING ||
-        (progress == CALL_FAILED && call->error.code != ERROR_DAMAGED_MODEL))
-        return progress;
-    call->fetched.seed_due = false;
-    bool fits = progress == CALL_DONE && seed &&
-                seed->model->options.task == call->fetched.model->options.task;
-    return fits ? copy(call, seed->model, name) : CALL_DONE;
+    struct text origin = buffer_text(&template->model->origin);
+    if (origin.size == 0 || call->fetched.seed == SEED_GONE)
+        return copy(call, template->model, origin);
+    call->fetched.seed = SEED_NAMED;
+    call->fetched.seed_task = template->model->options.task;
+    buffer_append(&call->fetched.bytes, origin.bytes, origin.size);
+    if (call->fetched.bytes.failed)
+        return CALL_FAIL_MEMORY(call);
+    return copy_seed(call);
 }
 
 static bool takes_after_template(const struct call *call)
@@ -90,14 +92,20 @@ static bool takes_after_template(const struct call *call)
            (!(traits & METHOD_CREATES) || gives_no_options(call));
 }
 
-enum progress origin_fetch_template(struct call *call)
+enum progress origin_fetch(struct call *call)
 {
-    enum progress progress = CALL_DONE;
+    if (call->arguments.values[ARGUMENT_START_FROM])
+        return copy_named(call);
     if (!takes_after_template(call))
         return CALL_DONE;
-    if (!call->fetched.model)
-        progress = copy_template(call);
-    return progress == CALL_DONE && call->fetched.seed_due ? copy_seed_of_template(call) : progress;
+    return call->fetched.seed == SEED_NAMED ? copy_seed(call) : copy_template(call);
+}
+
+enum progress origin_fetch_challenger(struct call *call)
+{
+    bool due = call->arguments.values[ARGUMENT_START_FROM] && !call->fetched.model &&
+               !(call->method->traits & METHOD_CREATES);
+    return due ? copy_named(call) : CALL_DONE;
 }
 
 static msgpack_object string_object(const char *string)

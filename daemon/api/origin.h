@@ -4,10 +4,10 @@
 #include "daemon/api/call.h"
 
 /* These leave the copy that the call needs, if any, in call->fetched.model. They visit one model at
- * a time, and may have to be run again, as clearance_seek is. The second is for a call whose own
+ * a time, and may have to be run again, as clearance_seek is. The first is for a call whose own
  * model does not exist. */
-enum progress origin_fetch_named(struct call *call);
-enum progress origin_fetch_template(struct call *call);
+enum progress origin_fetch(struct call *call);
+enum progress origin_fetch_challenger(struct call *call);
 
 /* Reads the call's options; if it gives none, they are those of `copy`. If its model exists, the
  * task goes without saying. */

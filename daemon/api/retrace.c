@@ -5,6 +5,7 @@
 #include "daemon/api/standing.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/measure.h"
+#include "daemon/models/versions.h"
 
 static void pack_stretch(const struct model *model, const struct stretch *stretch,
                          struct buffer *out)
@@ -74,7 +75,7 @@ static void pack_outcomes(const struct model *model, const struct trace *trace, 
 static size_t first_of_this_model(const struct snapshots *stored)
 {
     size_t first = stored->count;
-    while (first > 0 && strncmp(stored->each[first - 1].name, "undo-", 5) != 0)
+    while (first > 0 && !versions_is_undo(stored->each[first - 1].name))
         first--;
     return first;
 }

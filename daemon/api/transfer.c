@@ -1,6 +1,7 @@
 /* The methods that carry state in and out. It all goes through the client, which names no path. */
 #include "daemon/api/methods.h"
 #include "daemon/api/replace.h"
+#include "daemon/learn/challenge.h"
 #include "daemon/learn/export.h"
 #include "daemon/log.h"
 #include "daemon/models/names.h"
@@ -37,8 +38,10 @@ static bool load_upload(struct call *call)
         call->fetched.model = export_load(buffer_text(&call->upload), &call->error);
     buffer_free(&call->upload);
     /* A template copies the model that it names, which a file must not be able to choose. */
-    if (call->fetched.model && name_is_template(call_model_name(call)))
+    if (call->fetched.model && name_is_template(call_model_name(call))) {
         buffer_free(&call->fetched.model->origin);
+        challenge_end(call->fetched.model);
+    }
     return call->fetched.model;
 }
 

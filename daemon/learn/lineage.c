@@ -12,15 +12,30 @@ static void forget_past(struct model *model)
         grid_doubles(&model->history, 0)[lag] = NAN;
 }
 
+/* The parts that a copy does not get, some of which can be large. */
+struct belongings {
+    struct pending pending;
+    struct sources sources;
+    struct challenge *challenge;
+    struct buffer origin;
+};
+
+static struct belongings exchange(struct model *model, struct belongings given)
+{
+    struct belongings had = {model->pending, model->sources, model->challenge, model->origin};
+    model->pending = given.pending;
+    model->sources = given.sources;
+    model->challenge = given.challenge;
+    model->origin = given.origin;
+    return had;
+}
+
 struct model *lineage_copy(struct model *model, struct text origin, struct error *error)
 {
-    /* A shallow stand-in, without the parts that can be large and are not wanted. */
-    struct model bare = *model;
-    bare.pending = (struct pending){0};
-    bare.sources = (struct sources){0};
-    bare.challenge = NULL;
-    bare.origin = (struct buffer){.bytes = (char *)origin.bytes, .size = origin.size};
-    struct model *copy = checkpoint_copy(&bare, error);
+    struct belongings own = exchange(
+        model, (struct belongings){.origin = {.bytes = (char *)origin.bytes, .size = origin.size}});
+    struct model *copy = checkpoint_copy(model, error);
+    exchange(model, own);
     if (copy)
         forget_past(copy);
     return copy;

@@ -84,21 +84,29 @@ static void note_failure(struct committer *committer, const struct error *error)
         uv_timer_start(&committer->retry, on_retry, RETRY_MS, 0);
 }
 
-static void commit(struct committer *committer)
+static bool fill_commit(struct committer *committer)
 {
+    if (!seal_all(committer))
+        return false;
     if (!committer->syncing) {
-        if (!seal_all(committer)) {
-            struct error error;
-            error_set_memory(&error);
-            note_failure(committer, &error);
-            return;
-        }
-        committer->syncing = committer->open;
-        committer->open = NULL;
         committer->started++;
         committer->due = false;
         committer->heap_at_commit = (int64_t)heap_used();
         uv_timer_stop(&committer->gather);
+    }
+    DL_CONCAT(committer->syncing, committer->open);
+    committer->open = NULL;
+    committer->reopened = false;
+    return true;
+}
+
+static void commit(struct committer *committer)
+{
+    if ((!committer->syncing || committer->reopened) && !fill_commit(committer)) {
+        struct error error;
+        error_set_memory(&error);
+        note_failure(committer, &error);
+        return;
     }
     committer->busy = true;
     committer->began = uv_hrtime();
@@ -163,6 +171,10 @@ static void on_written(struct errand *errand)
         note_failure(committer, &errand->error);
         return;
     }
+    if (committer->reopened) {
+        commit(committer);
+        return;
+    }
     if (committer->failing)
         log_line(LOG_INFO, "commits succeed again");
     committer->failing = false;
@@ -188,16 +200,32 @@ static bool should_pause(const struct committer *committer)
     return committer->loop_is_busy && now - committer->began < BUSY_PAUSE_NS;
 }
 
-static void on_before_sleep(uv_prepare_t *prepare)
-{
-    struct committer *committer = prepare->data;
-    if (committer->due && !committer->busy && !committer->failing && !should_pause(committer))
-        commit(committer);
-}
-
 static void on_gathered(uv_timer_t *timer)
 {
     committer_await(timer->data);
+}
+
+static void on_before_sleep(uv_prepare_t *prepare)
+{
+    struct committer *committer = prepare->data;
+    if (!committer->due || committer->busy || committer->failing)
+        return;
+    if (should_pause(committer))
+        uv_timer_start(&committer->gather, on_gathered, 1, 0); /* or the loop might sleep on */
+    else
+        commit(committer);
+}
+
+/* The models in memory may be all that is left of themselves, and a journal that leads on from lost
+ * records is worth nothing. So they are saved afresh, before any more is acknowledged. */
+static void on_mended(struct clerk *clerk)
+{
+    struct committer *committer = OWNER_OF(clerk, struct committer, clerk);
+    for (struct entry *entry = committer->registry->oldest; entry; entry = entry->newer)
+        if (entry->model && ledger_distrust(&entry->ledger))
+            committer_note(committer, entry);
+    committer->reopened = committer->syncing;
+    committer_await(committer);
 }
 
 bool committer_start(struct committer *committer, uv_loop_t *loop, struct database *database,
@@ -206,6 +234,7 @@ bool committer_start(struct committer *committer, uv_loop_t *loop, struct databa
     committer->commit = (struct errand){.run = write_changes, .done = on_written};
     if (!clerk_start(&committer->clerk, loop, database, error))
         return false;
+    committer->clerk.on_mended = on_mended;
     uv_prepare_init(loop, &committer->before_sleep);
     uv_timer_init(loop, &committer->gather);
     uv_timer_init(loop, &committer->retry);

@@ -21,10 +21,21 @@ void ledger_abandon_journal(struct ledger *ledger)
     buffer_free(&ledger->journal);
 }
 
+bool ledger_distrust(struct ledger *ledger)
+{
+    ledger->distrusted = ledger->mid_call;
+    if (!ledger->mid_call)
+        ledger_abandon_journal(ledger);
+    return !ledger->mid_call;
+}
+
 void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
                    int64_t time, struct text params)
 {
     ledger->seen = model->state.seen;
+    if (ledger->distrusted)
+        ledger_abandon_journal(ledger);
+    ledger->mid_call = ledger->distrusted = false;
     if (ledger->gap)
         return;
     size_t before = ledger->journal.size;

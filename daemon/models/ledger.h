@@ -13,6 +13,8 @@ struct ledger {
     size_t journal_size;
     int64_t replay_ms;
     bool slow_to_load;
+    bool mid_call;   /* the model has learnt a part of a call that is not yet recorded */
+    bool distrusted; /* so once it is, the journal is abandoned */
 
     /* Not yet committed. */
     bool gap;              /* some changes are in no journal, so a checkpoint must be taken */
@@ -39,6 +41,9 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
 
 /* Notes a change that no replay could repeat. */
 void ledger_abandon_journal(struct ledger *ledger);
+
+/* Notes that what is stored may be lost. Returns whether the model can be saved afresh now. */
+bool ledger_distrust(struct ledger *ledger);
 
 /* Makes sure that no checkpoint is needed until the next ledger_record. A call that spans several
  * slices starts with this, so that it reaches the disk whole or not at all. */

@@ -15,9 +15,14 @@ static bool is_of_kind(const char *name, const char *kind)
     return strncmp(name, kind, strlen(kind)) == 0;
 }
 
+bool versions_is_undo(const char *name)
+{
+    return is_of_kind(name, undo);
+}
+
 bool versions_is_automatic(const char *name)
 {
-    return is_of_kind(name, automatic) || is_of_kind(name, undo);
+    return is_of_kind(name, automatic) || versions_is_undo(name);
 }
 
 /* Gives its number, or 0 if there is none of that kind. */

@@ -20,4 +20,6 @@ void versions_name_undo(const struct snapshots *stored, struct change *change);
 /* Whether a user may add a snapshot of that name. */
 bool versions_check_new(const struct snapshots *stored, struct text name, struct error *error);
 
+/* An undo is automatic too. */
 bool versions_is_automatic(const char *name);
+bool versions_is_undo(const char *name);

@@ -21,8 +21,9 @@ static struct errand *take(struct clerk *clerk, struct errand **list)
 
 static bool run(struct errand *errand, struct database *database)
 {
-    return errand->run(errand, database) ||
-           (database && database_mend(database, &errand->error) && errand->run(errand, database));
+    bool succeeded = errand->run(errand, database);
+    errand->mended = !succeeded && database && database_mend(database, &errand->error);
+    return errand->mended ? errand->run(errand, database) : succeeded;
 }
 
 /* Being woken for no errand is the sign to stop. */
@@ -40,8 +41,11 @@ static void run_until_stopped(void *argument)
 static void on_wake(uv_async_t *async)
 {
     struct clerk *clerk = async->data;
-    for (struct errand *errand; (errand = take(clerk, &clerk->finished));)
+    for (struct errand *errand; (errand = take(clerk, &clerk->finished));) {
+        if (errand->mended)
+            clerk->on_mended(clerk);
         errand->done(errand);
+    }
 }
 
 static void on_closed(uv_handle_t *async)

@@ -11,12 +11,13 @@ struct errand {
     struct errand *prev, *next;
     bool (*run)(struct errand *errand, struct database *database);
     void (*done)(struct errand *errand);
-    bool succeeded;
+    bool succeeded, mended;
     struct error error;
 };
 
 struct clerk {
     struct database *database;
+    void (*on_mended)(struct clerk *clerk); /* before the errand that met the damage is done */
     uv_thread_t thread;
     uv_async_t wake_loop;
     uv_sem_t submitted;

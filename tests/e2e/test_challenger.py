@@ -116,6 +116,7 @@ def test_what_cannot_be_done_is_named(client):
         ("challenge", dict(model="m", task="classify"), "bad_option"),
         ("challenge", dict(model="m", colour="red"), "unknown_key"),
         ("challenge", dict(model="m", start_from="absent"), "no_such_model"),
+        ("challenge", dict(model="mistyped", start_from="m"), "no_such_model"),
         ("challenge", dict(model="pump/1", **LINEAR), "no_such_model"),
         ("challenge", dict(model="pump/*", **LINEAR), "bad_request"),
     ]:

@@ -380,6 +380,36 @@ def test_a_lost_page_of_the_file_costs_at_most_the_models_on_it(daemon):
     assert (daemon.state / "learnd.db.damaged").exists()
 
 
+@pytest.mark.parametrize("finder", ["a load", "a commit"])
+def test_models_in_memory_outlive_the_loss_of_their_pages(daemon, finder):
+    models = [f"{i:03}" for i in range(300)]  # more than SQLite's cache holds
+    rows, labels = numeric_samples("regress", 50, columns=100)
+    lesson = dict(rows=floats(rows), columns=100, labels=floats(labels))
+    with daemon.connect() as client:
+        client.call("create", model="*", task="regress", rule="kaczmarz")
+        for model in models:
+            client.call("learn", model=model, **lesson)
+    daemon.stop()
+    [(size,)] = query(daemon, "PRAGMA page_size")
+    pages = query(daemon, "SELECT pageno FROM dbstat WHERE name = 'records' AND pagetype = 'leaf'")
+    daemon.start()
+    with daemon.connect() as client:
+        client.pipeline([("status", dict(model=model)) for model in models[1:]])
+        with open(daemon.state / "learnd.db", "r+b") as file:
+            for (page,) in pages[:12]:
+                file.seek((page - 1) * size)
+                file.write(bytes(size))
+        if finder == "a load":
+            assert client.refusal("status", model="000").code == "damaged_model"
+        client.send("learn", model="001", **SAMPLE)
+        if finder == "a commit":
+            client.send("learn", model="002", rows=rows * 9, labels=labels * 9)
+        client.finish()
+    assert "is rebuilt" in daemon.log()
+    daemon.crash_and_restart()
+    assert [daemon.call("status", model=model)["seen"] for model in ("001", "003")] == [51, 50]
+
+
 def test_a_file_that_is_cut_short_gives_up_what_is_left(daemon):
     for model in "ab":
         feed_slowly(daemon, model, MODELS["sgd"], 0)

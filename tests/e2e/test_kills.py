@@ -109,7 +109,6 @@ class Trial:
         began = time.monotonic()
         assert self.daemon.start(), self.daemon.log()
         self.start_up = time.monotonic() - began
-        assert "damaged" not in self.daemon.log()
 
     def kill(self):
         self.daemon.process.kill()
@@ -149,6 +148,7 @@ class Trial:
                 assert seen[model] == sum(
                     w.stored(client) for w in self.writers if w.model == model
                 )
+        assert "damaged" not in self.daemon.log()
 
     def run(self, kills):
         for _ in range(3):  # the making of the database

@@ -90,7 +90,8 @@ def feed(daemon, commit):
 
 def time_a_start(daemon):
     daemon.start()
-    seconds, seen = cpu_seconds(daemon), daemon.call("status", model="m")["seen"]
+    seen = daemon.call("status", model="m")["seen"]  # which loads it
+    seconds = cpu_seconds(daemon)
     daemon.kill()
     return seconds, seen
 

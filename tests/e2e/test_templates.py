@@ -1,7 +1,7 @@
 """Templates, and models that start from another."""
 
 import pytest
-from harness import MODELS, Daemon, mixed_samples, numeric_samples
+from harness import MODELS, SANITIZED, Daemon, floats, mixed_samples, numeric_samples
 
 SAMPLE = dict(x={"a": 1}, y=1)
 ROWS, LABELS = numeric_samples("regress", 500)
@@ -158,3 +158,39 @@ def test_an_imported_template_gives_what_it_holds_and_follows_no_other_model(cli
     client.call("import", model="pump/*", **client.call("export", model="copy"))
     client.call("learn", model="pooled", rows=ROWS, labels=LABELS)
     assert answers(client, "pump/1") == answers(client, "copy") != answers(client, "pooled")
+
+
+def test_copying_leaves_the_seed_as_it_was_at_every_age(client, rule):
+    for model in ("pooled", "twin"):
+        client.call("create", model=model, task="regress", **rule)
+    client.call("create", model="pump/*", start_from="pooled")
+    calls = []
+    for x, y in zip(ROWS[:300], LABELS):
+        calls += [("learn", dict(model=model, x=x, y=y)) for model in ("pooled", "twin")]
+        calls += [("predict", dict(model=model, x=ROWS[-1])) for model in ("pump/1", "pooled")]
+    results = client.pipeline(calls)
+    assert [each["y"] for each in results[2::4]] == [each["y"] for each in results[3::4]]
+    assert client.call("export", model="pooled") == client.call("export", model="twin")
+
+
+def test_an_imported_template_has_no_challenger_to_name_a_seed(client):
+    pooled(client)
+    client.call("create", model="m", task="regress")
+    client.call("challenge", model="m", start_from="pooled")
+    client.call("import", model="pump/*", **client.call("export", model="m"))
+    assert client.refusal("promote", model="pump/*").code == "no_challenger"
+
+
+def test_a_crowd_of_new_devices_waits_for_room_and_holds_no_copies(tmp_path):
+    rows, labels = numeric_samples("regress", 1500, columns=30)
+    with Daemon(tmp_path, "--max-memory", "16M") as daemon:
+        daemon.call("create", model="pooled", task="regress")
+        daemon.call("learn", model="pooled", rows=floats(rows), columns=30, labels=labels)
+        daemon.call("create", model="pump/*", start_from="pooled")
+        daemon.crash_and_restart()
+        devices = [daemon.connect() for _ in range(150)]
+        with daemon.paused():
+            for i, device in enumerate(devices):
+                device.send("learn", model=f"pump/{i}", **SAMPLE)
+        assert [device.finish()[0][2] for device in devices] == [None] * len(devices)
+        assert SANITIZED or daemon.memory("VmHWM") < 40 << 20

@@ -70,7 +70,9 @@ static void check_reply(const struct rpc *rpc, const struct call *call, enum rpc
 
 static void check_envelopes(struct text input, const struct policy *policy)
 {
-    struct service service = {.policy = policy};
+    struct service service = {.policy = policy,
+                              .committer = {.registry = &service.registry, .policy = policy},
+                              .loader.committer = &service.committer};
     struct rpc rpc = {0};
     struct call call;
     REQUIRE(rpc_init(&rpc));
