@@ -1,5 +1,7 @@
 #include "client/learnctl/upload.h"
 
+#include "client/learnctl/resume.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -51,6 +53,8 @@ static void note_failure(struct upload *upload, const struct learnd_error *failu
         return;
     upload->failed = true;
     session->failure = *failure;
+    if (session_failed_with(session, ERROR_BAD_REQUEST))
+        resume_disarm();
     if (session_failed_with(session, ERROR_SEQ_GAP))
         error_set(&session->error, ERROR_SEQ_GAP,
                   "model %s lacks rows that it had taken: it was dropped and made again midway, or "

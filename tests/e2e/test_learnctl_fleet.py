@@ -41,6 +41,12 @@ def test_learn_takes_the_template_over_its_own_guess(ctl, client):
     assert "its template" not in ctl("learn", "fan/1", "x=1", "y=2.5", "--target", "y")
 
 
+def test_a_template_cannot_be_taught_however_often_one_tries(ctl, client):
+    client.call("create", model="pump/*", **LINEAR)
+    complaint = ctl.fail("learn", "pump/*", ctl.file(labelled([0, 1] * 20)), "--target", "y")
+    assert "is a template" in complaint and "resume" not in complaint
+
+
 @pytest.mark.parametrize("task, other", [("regress", "classify"), ("classify", "regress")])
 def test_a_task_against_the_template_makes_nothing(ctl, client, task, other):
     wanted = client.call("create", model="pump/*", task=task, rule="kaczmarz")
