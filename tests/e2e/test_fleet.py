@@ -159,7 +159,7 @@ def test_a_start_loads_no_model_and_an_idle_daemon_does_nothing(daemon):
     idle = cpu_seconds(daemon) - cpu
     assert SANITIZED or (daemon.memory() < 20e6 and idle < 0.002)
     figure(
-        f"{count} linear models: {resident / 1e6:.0f} MB in memory, {visited:.0f} visited a second; "
+        f"{count} linear models: {resident / 1e6:.0f} MB resident, {visited:.0f} visited a second; "
         f"after a kill the first answer took {start:.3f} s; then {daemon.memory() / 1e6:.1f} MB, "
         f"and {idle:.4f} s of CPU while idle"
     )
