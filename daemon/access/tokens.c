@@ -1,3 +1,5 @@
+#define OPENSSL_SUPPRESS_DEPRECATED /* see token_digest */
+
 #include "daemon/access/tokens.h"
 
 #include "proto/heap.h"
@@ -18,15 +20,24 @@ const struct grant *tokens_default_grant(const struct token *tokens)
     return tokens ? &grant_of_nothing : &everything;
 }
 
-bool tokens_find(const struct token *tokens, struct text secret, const struct token **found)
+/* These older calls take no memory. The newer ones start all of OpenSSL, which crashes if it finds
+ * too little. */
+void token_digest(struct text secret, unsigned char digest[SHA256_DIGEST_LENGTH])
+{
+    SHA256_CTX context;
+    SHA256_Init(&context);
+    SHA256_Update(&context, secret.bytes, secret.size);
+    SHA256_Final(digest, &context);
+}
+
+const struct token *tokens_find(const struct token *tokens, struct text secret)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    *found = NULL;
-    if (!SHA256((const unsigned char *)secret.bytes, secret.size, digest))
-        return false;
+    const struct token *found = NULL;
+    token_digest(secret, digest);
     for (const struct token *token = tokens; token; token = token->next)
-        *found = CRYPTO_memcmp(token->digest, digest, sizeof digest) == 0 ? token : *found;
-    return true;
+        found = CRYPTO_memcmp(token->digest, digest, sizeof digest) == 0 ? token : found;
+    return found;
 }
 
 /* The link to the token with the same secret, or the one that ends the list. */

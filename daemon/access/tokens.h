@@ -29,8 +29,10 @@ const char *right_name(enum right right);
 /* What a client has before it shows a token: everything if there are none, and else nothing. */
 const struct grant *tokens_default_grant(const struct token *tokens);
 
-/* The time taken says nothing of which token matched, or how nearly. False if memory ran out. */
-bool tokens_find(const struct token *tokens, struct text secret, const struct token **found);
+void token_digest(struct text secret, unsigned char digest[SHA256_DIGEST_LENGTH]);
+
+/* The time taken says nothing of which token matched, or how nearly. */
+const struct token *tokens_find(const struct token *tokens, struct text secret);
 
 /* Puts `*fresh` in the place of `old`. Clients hold pointers to grants, so no old token is freed:
  * it stands in for its fresh twin, or joins `*retired`, where it grants what its secret now earns.

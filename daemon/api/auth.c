@@ -9,9 +9,7 @@ enum progress method_auth(struct call *call)
     const struct token *tokens = call->service->policy->tokens;
     if (!secret || secret->type != MSGPACK_OBJECT_STR)
         return CALL_FAIL(call, ERROR_BAD_REQUEST, "auth needs token, a string");
-    const struct token *token = NULL;
-    if (tokens && !tokens_find(tokens, value_text(secret), &token))
-        return CALL_FAIL_MEMORY(call);
+    const struct token *token = tokens_find(tokens, value_text(secret));
     call->grant = token ? &token->grant : tokens_default_grant(tokens);
     if (call->grant->right == RIGHT_NONE)
         return CALL_FAIL(call, ERROR_UNAUTHENTICATED, "the token is not one of this daemon's");

@@ -71,8 +71,7 @@ static bool find_token(const char *authorization, const struct token *tokens,
     if (!secret)
         return FAIL(error, ERROR_UNAUTHENTICATED,
                     "this daemon needs a token; send the header Authorization: Bearer SECRET");
-    if (!tokens_find(tokens, text_of(secret + strspn(secret, " ")), token))
-        return FAIL_MEMORY(error);
+    *token = tokens_find(tokens, text_of(secret + strspn(secret, " ")));
     return *token || FAIL(error, ERROR_UNAUTHENTICATED, "the token is not one of this daemon's");
 }
 

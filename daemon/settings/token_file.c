@@ -72,8 +72,7 @@ static bool make_secret(struct secret *secret, struct error *error)
     if (RAND_priv_bytes(random, sizeof random) != 1)
         return FAIL(error, ERROR_TLS, "cannot make a secret: %s", tls_reason());
     write_hex(stpcpy(secret->string, SECRET_MARK), random, sizeof random);
-    if (!SHA256((const unsigned char *)secret->string, strlen(secret->string), digest))
-        return FAIL_MEMORY(error);
+    token_digest(text_of(secret->string), digest);
     write_hex(secret->digest, digest, sizeof digest);
     return true;
 }

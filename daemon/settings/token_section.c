@@ -17,10 +17,7 @@ static bool set_digest(struct token *token, const char *value, struct error *err
         ERR_clear_error();
         return MISTAKE(error, "sha256 must be the secret's digest, as 64 hexadecimal digits");
     }
-    const struct token *empty;
-    if (!tokens_find(token, text_of(""), &empty))
-        return FAIL_MEMORY(error);
-    if (empty == token) /* as comes of hashing an unset variable */
+    if (tokens_find(token, text_of("")) == token) /* as comes of hashing an unset variable */
         return MISTAKE(error, "sha256 is the digest of an empty secret");
     for (const struct token *other = token->next; other; other = other->next)
         if (memcmp(other->digest, token->digest, size) == 0)

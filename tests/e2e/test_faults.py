@@ -315,18 +315,17 @@ def test_any_one_may_fail(request, scenario, fault, lasts):
 
 
 def test_a_token_works_again_after_any_allocation_failed(tmp_path):
-    """Nearly all of these are OpenSSL's, which does not free everything."""
-
     def sign_in(at):
         folder, plan = tmp_path / str(at), dict(FAULT="allocation", FAULT_AT=at)
-        with FaultyDaemon(folder, *flags, ASAN_OPTIONS="detect_leaks=0", **plan) as daemon:
+        with FaultyDaemon(folder, *flags, **plan) as daemon:
             caller = Caller(daemon)
             if daemon.start():
                 assert caller.call("auth", token=secret)["rights"] == "admin"
                 caller.hang_up()
                 daemon.process.terminate()
             assert daemon.process.wait(PATIENCE) in (0, 1, 2)
-            chances = daemon.tally()[0]
+            chances, leaked = daemon.tally()
+        assert leaked == 0
         shutil.rmtree(folder)
         return chances, caller.met if daemon.address else {"refused start"}
 
