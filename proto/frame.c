@@ -45,6 +45,21 @@ static bool open_container(struct frame *frame, uint64_t values, struct frame_li
     return true;
 }
 
+/* Short names with doubles are most of what comes, and need no table. It stops short of the end of
+ * the input, and of the container. */
+static size_t skip_named_doubles(const uint8_t *bytes, size_t at, size_t size, uint64_t *unread)
+{
+    enum { FIXSTR = 0xa0, LONGEST_FIXSTR = 0x1f, DOUBLE = 0xcb, DOUBLE_BYTES = 9 };
+    while (*unread > 2 && at + 1 + LONGEST_FIXSTR + DOUBLE_BYTES < size) {
+        size_t length = bytes[at] ^ (size_t)FIXSTR;
+        if (length > LONGEST_FIXSTR || bytes[at + 1 + length] != DOUBLE)
+            break;
+        at += 1 + length + DOUBLE_BYTES;
+        *unread -= 2;
+    }
+    return at;
+}
+
 /* Walks every value whose header has arrived. */
 static bool walk(struct frame *frame, struct text input, struct frame_limits limits,
                  struct error *error)
@@ -53,6 +68,7 @@ static bool walk(struct frame *frame, struct text input, struct frame_limits lim
     size_t at = frame->size;
     uint64_t unread = frame->unread[frame->depth];
     while (unread > 0 && at < input.size) {
+        at = skip_named_doubles(bytes, at, input.size, &unread);
         struct format format = format_of(bytes[at]);
         if (format.header == 0)
             return FAIL(error, ERROR_BAD_MESSAGE, "byte 0xc1 is not MessagePack");

@@ -32,9 +32,21 @@ static inline size_t text_count(struct text text, char byte)
     return count;
 }
 
+/* For a size from `part` to twice that. With a constant `part`, this calls nothing. */
+static inline bool text_ends_equal(struct text a, struct text b, size_t part)
+{
+    size_t last = a.size - part;
+    return memcmp(a.bytes, b.bytes, part) == 0 && memcmp(a.bytes + last, b.bytes + last, part) == 0;
+}
+
+/* Most texts are names, too short to be worth a call. */
 static inline bool text_equal(struct text a, struct text b)
 {
-    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+    if (a.size != b.size)
+        return false;
+    if (a.size >= 4 && a.size <= 16)
+        return a.size >= 8 ? text_ends_equal(a, b, 8) : text_ends_equal(a, b, 4);
+    return memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 static inline bool text_is(struct text text, const char *string)
