@@ -1,10 +1,18 @@
 #include "proto/buffer.h"
 
-enum { SMALLEST_CAPACITY = 128 };
+enum { SMALLEST_CAPACITY = 128, LARGE_CAPACITY = 4 << 20 };
+
+/* Spare room counts against the limit on memory, and a large block grows without being copied. */
+static size_t next_capacity(size_t capacity)
+{
+    if (capacity >= LARGE_CAPACITY)
+        return capacity + capacity / 8;
+    return capacity ? 2 * capacity : SMALLEST_CAPACITY;
+}
 
 bool buffer_grow(struct buffer *buffer, size_t extra)
 {
-    size_t capacity = buffer->capacity ? 2 * buffer->capacity : SMALLEST_CAPACITY;
+    size_t capacity = next_capacity(buffer->capacity);
     if (capacity < buffer->size + extra)
         capacity = buffer->size + extra;
     char *bytes = heap_resize(buffer->bytes, capacity);
