@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 from harness import MODELS, SHARED, Daemon
 from simulation import RULES
+
+# A shell ignores SIGINT in a background job, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
