@@ -23,6 +23,18 @@ static void remove_scratch(void)
     scratch_exists = false;
 }
 
+/* No signal may come between the file's making and the note of it. */
+static int make_scratch(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int descriptor = mkostemp(scratch, O_CLOEXEC);
+    scratch_exists = descriptor >= 0;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return descriptor;
+}
+
 static bool cannot_write(const char *path, struct error *error)
 {
     return FAIL(error, ERROR_STORAGE_FAILED, "cannot write %s: %s", QUOTE(text_of(path)),
@@ -52,8 +64,7 @@ bool draft_open(struct draft *draft, const char *path, struct error *error)
     farewell_arrange(remove_scratch);
     snprintf(copy, sizeof copy, "%s", draft->path);
     snprintf(scratch, sizeof scratch, "%s/.learnctl-XXXXXX", dirname(copy));
-    draft->descriptor = mkostemp(scratch, O_CLOEXEC);
-    scratch_exists = draft->descriptor >= 0;
+    draft->descriptor = make_scratch();
     return scratch_exists || cannot_write(path, error);
 }
 
