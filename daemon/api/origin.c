@@ -132,7 +132,7 @@ bool origin_read_options(struct call *call, const struct model *copy, struct opt
     if (call->entry && (!task || task->type == MSGPACK_OBJECT_NIL))
         pairs[map.via.map.size++] = (msgpack_object_kv){
             string_object("task"), string_object(task_name(call->entry->model->options.task))};
-    return options_parse(options, &map, NULL, &call->error);
+    return options_parse(options, &map, &call->error);
 }
 
 bool origin_make_model(struct call *call)

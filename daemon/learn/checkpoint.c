@@ -27,7 +27,7 @@ static bool load_options(struct text *bytes, struct options *options, struct err
     bool loaded = frame_decode(bytes, &zone, &map, error) &&
                   (map.type == MSGPACK_OBJECT_MAP ||
                    FAIL(error, ERROR_DAMAGED_MODEL, "the checkpoint has no options")) &&
-                  options_parse(options, &map, NULL, error);
+                  options_parse(options, &map, error);
     msgpack_zone_destroy(&zone);
     return loaded;
 }

@@ -282,16 +282,12 @@ static bool check_together(const struct options *options, struct error *error)
     return true;
 }
 
-bool options_parse(struct options *options, const msgpack_object *map, const char *except,
-                   struct error *error)
+bool options_parse(struct options *options, const msgpack_object *map, struct error *error)
 {
     bool given[OPTION_COUNT] = {0};
     *options = defaults;
     for (uint32_t i = 0; i < map->via.map.size; i++) {
         const msgpack_object_kv *pair = &map->via.map.ptr[i];
-        if (except && pair->key.type == MSGPACK_OBJECT_STR &&
-            text_is(value_text(&pair->key), except))
-            continue;
         const struct option *option = find_option(&pair->key, error);
         if (!option)
             return false;

@@ -52,9 +52,7 @@ struct options {
     struct quantiles quantiles;
 };
 
-/* Reads a map of options, passing over the key `except` if that is not NULL. */
-bool options_parse(struct options *options, const msgpack_object *map, const char *except,
-                   struct error *error);
+bool options_parse(struct options *options, const msgpack_object *map, struct error *error);
 
 /* Writes the map of those in force; parsing it gives the same options. */
 void options_pack(const struct options *options, struct buffer *out);

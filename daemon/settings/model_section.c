@@ -82,8 +82,7 @@ static bool parse_map(struct text packed, struct options *options, struct error 
     msgpack_object map;
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
-    bool good =
-        frame_decode(&packed, &zone, &map, error) && options_parse(options, &map, NULL, error);
+    bool good = frame_decode(&packed, &zone, &map, error) && options_parse(options, &map, error);
     msgpack_zone_destroy(&zone);
     return good;
 }

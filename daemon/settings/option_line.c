@@ -71,7 +71,7 @@ static bool check_words(const char *key, struct text item, struct error *error)
     msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {1, &pair}};
     struct options options;
     struct error complaint;
-    if (options_parse(&options, &map, NULL, &complaint))
+    if (options_parse(&options, &map, &complaint))
         return true;
     if (complaint.code == ERROR_UNKNOWN_KEY)
         return unknown_option(key, complaint, error);

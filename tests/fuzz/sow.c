@@ -13,7 +13,7 @@ int main(void)
     msgpack_object map;
     struct options options;
     struct error error;
-    REQUIRE(script_next_value(&script, &map) && options_parse(&options, &map, NULL, &error));
+    REQUIRE(script_next_value(&script, &map) && options_parse(&options, &map, &error));
     struct model *model = model_new(&options);
     REQUIRE(model);
     script_play(&script, model, script_workspace(0));

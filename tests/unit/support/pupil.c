@@ -96,7 +96,7 @@ static struct options options_of(char *words)
     }
     struct options options;
     struct error error;
-    assert_accepted(options_parse(&options, &map, NULL, &error), &error);
+    assert_accepted(options_parse(&options, &map, &error), &error);
     return options;
 }
 
