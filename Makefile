@@ -21,7 +21,8 @@ MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpac
 PROTO_MODULES = $(MSGPACK) openssl
 PROTO_PLAIN_LIBS := -lunistring -lm
 PROTO_LIBS = $(shell pkg-config --libs $(PROTO_MODULES)) $(PROTO_PLAIN_LIBS)
-DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd) $(PROTO_LIBS)
+DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd \
+	libmosquitto zlib) $(PROTO_LIBS)
 LEARNCTL_LIBS = $(shell pkg-config --libs jansson ncursesw) -lcsv $(PROTO_LIBS)
 
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno
@@ -43,7 +44,7 @@ PROTO := $(filter-out $(JSON),$(call objects,$(wildcard proto/*.c)))
 LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
 SERVER := $(call objects,daemon/log.c proto/json.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
-	daemon/http daemon/models daemon/net daemon/store)))
+	daemon/feed daemon/http daemon/lines daemon/models daemon/mqtt daemon/net daemon/store)))
 PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c \
 	daemon/supervision/*.c)))
 LIBRARY := $(call objects,$(wildcard client/lib/*.c))
@@ -62,7 +63,7 @@ all: $(BUILD)/learnd $(BUILD)/learnctl $(BUILD)/liblearnd.a $(BUILD)/liblearnd.s
 $(BUILD)/learnd: $(PROGRAM) $(SERVER) $(LEARN) $(PROTO)
 	$(LINK) -o $@ $^ $(DAEMON_LIBS)
 
-$(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(JSON) $(PROTO)
+$(BUILD)/learnctl: $(LEARNCTL) $(LIBRARY) $(LEARN) $(JSON) $(PROTO)
 	$(LINK) -o $@ $^ $(LEARNCTL_LIBS)
 
 # One object with only the public names left, so that the rest cannot clash with a program's.
@@ -123,7 +124,7 @@ accuracy:
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/accuracy.py
 
-include $(wildcard daemon/*/rules.mk tests/*/rules.mk) debian/install.mk
+include $(wildcard client/*/rules.mk daemon/*/rules.mk tests/*/rules.mk) debian/install.mk
 
 C_FILES = $(shell find daemon client proto tests -name '*.[ch]')
 

@@ -41,6 +41,11 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
 #define COLUMN_FLAGS (FLAG_BIT(FLAG_TARGET) | FLAG_BIT(FLAG_IGNORE) | FLAG_BIT(FLAG_MISSING))
 
 static const struct command commands[] = {
+    {"try", command_try, TAKES_INPUT, COLUMN_FLAGS | FLAG_BIT(FLAG_TASK), FLAG_BIT(FLAG_TARGET),
+     "Score every rule on a file, beside the baselines; this needs no daemon",
+     "Each row is predicted before it is learnt. Nothing is kept.\n"
+     "\n"
+     "  learnctl try turbine.csv --target NOX\n"},
     {"learn", command_learn, TAKES_SAMPLES,
      COLUMN_FLAGS | FLAG_BIT(FLAG_TASK) | FLAG_BIT(FLAG_SOURCE), FLAG_BIT(FLAG_TARGET),
      "Learn from a CSV file, or from one sample",
@@ -85,6 +90,12 @@ static const struct command commands[] = {
      "Here --timeout is 5 by default.\n"
      "\n"
      "  learnctl top pump/\n"},
+    {"watch", command_watch, TAKES_OPTIONS, 0, 0,
+     "Print a model's predictions, drift and anomalies as they happen",
+     "A name that ends in * stands for all that start so. With --json it prints an event a line.\n"
+     "\n"
+     "  learnctl watch pump\n"
+     "  learnctl watch 'pump/*' events=drift,anomaly threshold=2\n"},
     {"challenge", command_challenge, TAKES_OPTIONS, 0, 0,
      "Try other options beside a model, on the same samples",
      "The challenger serves no prediction, and replaces any earlier one. status compares the two.\n"
@@ -126,6 +137,7 @@ const char *const operand_texts[] = {
     [TAKES_PREFIX] = " [PREFIX]",
     [TAKES_MODEL] = " MODEL",
     [TAKES_FOLDER] = " DIR",
+    [TAKES_INPUT] = " FILE",
     [TAKES_SNAPSHOT] = " MODEL SNAPSHOT",
     [TAKES_MOMENT] = " MODEL {SNAPSHOT | --ago SPAN}",
     [TAKES_FILE] = " MODEL FILE",

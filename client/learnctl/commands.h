@@ -43,6 +43,7 @@ enum takes {
     TAKES_NOTHING,
     TAKES_PREFIX,
     TAKES_FOLDER,
+    TAKES_INPUT,
     TAKES_MODEL, /* as do the rest, first */
     TAKES_SNAPSHOT,
     TAKES_MOMENT,
@@ -72,6 +73,7 @@ void command_print_help(const struct command *command);
 
 bool command_create(struct session *session);
 bool command_learn(struct session *session);
+bool command_try(struct session *session);
 bool command_predict(struct session *session);
 bool command_label(struct session *session);
 bool command_explain(struct session *session);
@@ -79,6 +81,7 @@ bool command_status(struct session *session);
 bool command_weights(struct session *session);
 bool command_list(struct session *session);
 bool command_top(struct session *session);
+bool command_watch(struct session *session);
 bool command_challenge(struct session *session);
 bool command_promote(struct session *session);
 bool command_dismiss(struct session *session);

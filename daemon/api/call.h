@@ -39,8 +39,9 @@ struct call {
     struct service *service;
     struct workspace *work;
     const struct grant *grant;
-    struct buffer upload;  /* the pieces of an import so far */
-    struct backup *backup; /* which is being read */
+    struct buffer upload;      /* the pieces of an import so far */
+    struct backup *backup;     /* which is being read */
+    struct follower *follower; /* for `subscribe`; NULL if the protocol cannot carry events */
 
     const struct method *method;
     const msgpack_object *params; /* the map */

@@ -1,6 +1,7 @@
 /* All that calls work on: the models, and the state folder behind them. */
 #pragma once
 
+#include "daemon/api/audience.h"
 #include "daemon/api/tally.h"
 #include "daemon/api/traces.h"
 #include "daemon/models/loader.h"
@@ -14,6 +15,7 @@ struct service {
     struct database *database; /* the clerk's, once the loop runs */
     struct service_tally tally;
     struct traces traces;
+    struct audience audience;
     int lock;
 };
 

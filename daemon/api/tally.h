@@ -10,4 +10,5 @@ struct service_tally {
     uint64_t failures[ERROR_CODES];
     uint64_t learned, refused, duplicates, predicted; /* rows */
     uint64_t drifts;
+    uint64_t bad_lines, bad_messages; /* of line protocol and MQTT, that no model took */
 };

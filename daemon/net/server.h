@@ -7,7 +7,7 @@
 struct server {
     uv_loop_t *loop;
     struct service *service;
-    struct listeners listeners;
+    struct listeners listeners, line_listeners;
 
     struct connection *all;
     struct connection *runnable;  /* they have work left, and wait for their next turn */

@@ -11,6 +11,7 @@ const struct setting setting_table[] = {
     {"listen", &type_endpoints, FIELD(listen),
      "HOST:PORT or a Unix socket's path (" LEARND_DEFAULT_ADDRESS ")"},
     {"http", &type_endpoints, FIELD(http), "the same, for JSON, metrics and the dashboard (off)"},
+    {"lines", &type_endpoints, FIELD(lines), "the same, for InfluxDB's line protocol (off)"},
     {"tokens", &type_file, FIELD(tokens), "the tokens, one of which each client must show"},
     {"allow", &type_networks, FIELD(policy.allowed),
      "who may connect, such as 10.1.0.0/16 (anyone)"},

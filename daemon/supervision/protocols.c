@@ -26,6 +26,7 @@ bool protocols_listen(struct protocols *protocols, const struct settings *settin
                       struct error *error)
 {
     return listen_on_all(&protocols->http.listeners, &settings->http, error) &&
+           listen_on_all(&protocols->server.line_listeners, &settings->lines, error) &&
            listen_on_all(&protocols->server.listeners, &settings->listen, error);
 }
 

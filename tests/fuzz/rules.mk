@@ -3,7 +3,7 @@
 #
 # A finding's input is left in build/fuzz/; give it to the target's program there to see it again.
 
-FUZZERS ?= frame arguments import http
+FUZZERS ?= $(filter-out sow,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
 FUZZ_SECONDS ?= 600
 FUZZ := build/fuzz
 
@@ -11,6 +11,10 @@ FUZZ_QUICK_frame := 50000
 FUZZ_QUICK_arguments := 600
 FUZZ_QUICK_http := 10000
 FUZZ_QUICK_import := 1200
+
+# A target may bring its own count, objects and seeds (as SEEDS_name, a folder) in NAME.mk.
+include $(wildcard $(addsuffix .mk,$(basename $(wildcard tests/fuzz/*.c))))
+seeds_of = $(or $(SEEDS_$(1)),$(FUZZ)/seeds/$(1))
 
 # No input is larger than 64 KiB, so none has a reason to allocate 32 MiB at once.
 fuzz_with = $(FUZZ)/fuzz-$(1) -dict=$(FUZZ)/seeds/dictionary -artifact_prefix=$(FUZZ)/$(1)- \
@@ -20,12 +24,12 @@ fuzz_with = $(FUZZ)/fuzz-$(1) -dict=$(FUZZ)/seeds/dictionary -artifact_prefix=$(
 
 fuzz: fuzz-build
 	$(foreach name,$(FUZZERS),mkdir -p $(FUZZ)/corpus/$(name) && $(call fuzz_with,$(name)) \
-		-max_total_time=$(FUZZ_SECONDS) $(FUZZ)/corpus/$(name) $(FUZZ)/seeds/$(name) &&) true
+		-max_total_time=$(FUZZ_SECONDS) $(FUZZ)/corpus/$(name) $(call seeds_of,$(name)) &&) true
 
 fuzz-quick: fuzz-build
 	@set -e; $(foreach name,$(FUZZERS),rm -rf $(FUZZ)/quick; mkdir $(FUZZ)/quick; \
 		$(call fuzz_with,$(name)) -seed=1 -runs=$(FUZZ_QUICK_$(name)) -reload=0 $(FUZZ)/quick \
-		$(FUZZ)/seeds/$(name) 2>$(FUZZ)/quick.log || { cat $(FUZZ)/quick.log; exit 1; }; \
+		$(call seeds_of,$(name)) 2>$(FUZZ)/quick.log || { cat $(FUZZ)/quick.log; exit 1; }; \
 		echo "fuzz $(name): $$(grep DONE $(FUZZ)/quick.log)";)
 
 fuzz-build:
@@ -39,7 +43,7 @@ FUZZ_OBJECTS := $(call objects,$(wildcard tests/fuzz/support/*.c)) $(SERVER) $(L
 fuzz-programs: $(FUZZERS:%=$(BUILD)/fuzz-%) $(BUILD)/seeds/dictionary
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_OBJECTS)
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(DAEMON_LIBS)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(DAEMON_LIBS) $(LEARNCTL_LIBS)
 
 $(BUILD)/sow: $(BUILD)/obj/tests/fuzz/sow.o $(FUZZ_OBJECTS)
 	$(LINK) -o $@ $^ $(DAEMON_LIBS)
