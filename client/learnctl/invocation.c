@@ -213,7 +213,7 @@ static bool check_operands(const struct invocation *given, struct error *error)
     if (command->takes == TAKES_SAMPLES && operands.count == 0)
         return FAIL(error, ERROR_BAD_REQUEST,
                     "%s needs a model's name, then a file or NAME=VALUE pairs", command->name);
-    if (command->takes == TAKES_SAMPLES && source_is_file(operands))
+    if (command->takes == TAKES_SAMPLES && source_is_file(given))
         return !given->id || FAIL(error, ERROR_BAD_REQUEST, "--id is for one row, not a file");
     return command->takes >= TAKES_OPTIONS ? pairs_check(operands, error)
                                            : check_words(given, error);

@@ -37,6 +37,12 @@ static void pack_option(struct buffer *out, struct text value)
     }
 }
 
+/* A name is text, whatever it looks like. */
+static bool takes_a_name(struct text option)
+{
+    return text_is(option, "start_from") || text_is(option, "target") || text_is(option, "key");
+}
+
 void options_begin_request(struct session *session)
 {
     struct words options = session->given->operands;
@@ -44,7 +50,7 @@ void options_begin_request(struct session *session)
     for (size_t i = 0; i < options.count; i++) {
         struct pair option = pair_split(options.each[i]);
         pack_text(out, option.name);
-        if (text_is(option.name, "start_from")) /* a name, whatever it looks like */
+        if (takes_a_name(option.name))
             pack_string(out, strchr(options.each[i], '=') + 1);
         else
             pack_option(out, option.value);

@@ -12,7 +12,7 @@ enum { COLUMNS_NAMED = 10 };
 
 bool samples_open(struct samples *samples, const struct invocation *given, struct error *error)
 {
-    struct source *source = source_open(given->operands, error);
+    struct source *source = source_open(given, error);
     if (!source)
         return false;
     *samples = (struct samples){

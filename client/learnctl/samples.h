@@ -10,7 +10,7 @@ struct samples {
     struct source *source;
     struct column *columns;
     size_t features;
-    bool sparse; /* an absent feature is 0, as in LIBSVM */
+    bool sparse;             /* an absent feature is 0, as in LIBSVM */
     msgpack_object *missing; /* the user's own marks */
     size_t missing_count;
     uint64_t count;       /* of rows so far, bad ones too */

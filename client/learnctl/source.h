@@ -35,10 +35,10 @@ struct source {
 };
 
 /* Whether the operands are a file's name, and not NAME=VALUE pairs. */
-bool source_is_file(struct words operands);
+bool source_is_file(const struct invocation *given);
 
 /* NULL on failure. */
-struct source *source_open(struct words operands, struct error *error);
+struct source *source_open(const struct invocation *given, struct error *error);
 
 /* Puts the file and the line, where there are such, before the message. */
 void source_locate(const struct source *source, uint64_t line, struct error *error);

@@ -110,7 +110,7 @@ def test_help_and_version(ctl, client):
     "line, cause",
     [
         ("", "name a command"),
-        ("lern", "'lern' is not among the commands: learn, predict"),
+        ("lern", "'lern' is not among the commands: try, learn"),
         ("status", "needs a model's name"),
         ("snapshot m", "snapshot needs MODEL SNAPSHOT"),
         ("restore m", "--ago SPAN"),
