@@ -13,13 +13,21 @@ static bool read_address(int descriptor, struct address *address)
            getsockname(descriptor, (struct sockaddr *)&address->socket, &address->size) == 0;
 }
 
+static enum protocol protocol_named(const char *name)
+{
+    for (enum protocol protocol = 0; protocol < PROTOCOLS; protocol++)
+        if (strcmp(name, protocol_name(protocol)) == 0)
+            return protocol;
+    return PROTOCOL_RPC;
+}
+
 static bool take(struct passed_sockets *passed, int descriptor, const char *name,
                  struct error *error)
 {
     struct address address;
     if (!read_address(descriptor, &address))
         return MISTAKE(error, "it must be a TCP or Unix ListenStream=, with Accept=no");
-    struct endpoints *endpoints = strcmp(name, "http") == 0 ? &passed->http : &passed->listen;
+    struct endpoints *endpoints = &passed->of[protocol_named(name)];
     struct endpoint *endpoint = endpoints_add(endpoints, address_name(&address).string, error);
     if (!endpoint)
         return false;
@@ -70,17 +78,25 @@ static const char *find(const struct endpoints *passed, const struct address *ad
     return NULL;
 }
 
+static const char *find_rival(const struct passed_sockets *passed, const struct address *address)
+{
+    const char *rival = NULL;
+    for (enum protocol protocol = 0; protocol < PROTOCOLS && !rival; protocol++)
+        rival = find(&passed->of[protocol], address, overlaps);
+    return rival;
+}
+
 /* Leaves it the addresses that are still to be opened. */
 static bool prune(struct endpoint *endpoint, const struct endpoints *own,
-                  const struct endpoints *others, struct error *error)
+                  const struct passed_sockets *passed, struct error *error)
 {
     struct addresses left = {0};
     for (size_t i = 0; i < endpoint->addresses.count; i++) {
         const struct address *address = &endpoint->addresses.each[i];
         if (find(own, address, is_same))
             continue;
-        const char *rival = find(own, address, overlaps);
-        if (rival || (rival = find(others, address, overlaps)))
+        const char *rival = find_rival(passed, address);
+        if (rival)
             return MISTAKE(error,
                            "cannot listen on %s, since systemd holds %s; leave it out here, and "
                            "set it with `systemctl edit learnd.socket`",
@@ -92,12 +108,12 @@ static bool prune(struct endpoint *endpoint, const struct endpoints *own,
 }
 
 static bool join(struct endpoints *endpoints, const struct endpoints *own,
-                 const struct endpoints *others, struct error *error)
+                 const struct passed_sockets *passed, struct error *error)
 {
     struct endpoints joined = *own;
     for (size_t i = 0; i < endpoints->count; i++) {
         struct endpoint *endpoint = &endpoints->each[i];
-        if (!prune(endpoint, own, others, error))
+        if (!prune(endpoint, own, passed, error))
             return false;
         if (endpoint->addresses.count == 0)
             continue;
@@ -110,9 +126,11 @@ static bool join(struct endpoints *endpoints, const struct endpoints *own,
     return true;
 }
 
-bool passed_sockets_join(const struct passed_sockets *passed, struct endpoints *listen,
-                         struct endpoints *http, struct error *error)
+bool passed_sockets_join(const struct passed_sockets *passed, struct endpoints all[PROTOCOLS],
+                         struct error *error)
 {
-    return join(listen, &passed->listen, &passed->http, error) &&
-           join(http, &passed->http, &passed->listen, error);
+    for (enum protocol protocol = 0; protocol < PROTOCOLS; protocol++)
+        if (!join(&all[protocol], &passed->of[protocol], passed, error))
+            return false;
+    return true;
 }

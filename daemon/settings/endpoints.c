@@ -3,6 +3,20 @@
 #include "daemon/access/exposure.h"
 #include "daemon/log.h"
 
+static const struct {
+    const char *name;
+    enum carriage carriage;
+} traits[PROTOCOLS] = {
+    [PROTOCOL_RPC] = {"listen", CARRIES_TOKENS},
+    [PROTOCOL_HTTP] = {"http", CARRIES_TOKENS},
+    [PROTOCOL_LINES] = {"lines", CARRIES_NO_TOKENS},
+};
+
+const char *protocol_name(enum protocol protocol)
+{
+    return traits[protocol].name;
+}
+
 struct endpoint *endpoints_add(struct endpoints *endpoints, const char *name, struct error *error)
 {
     if (endpoints->count == COUNT_OF(endpoints->each)) {
@@ -23,28 +37,38 @@ bool endpoints_are_same(const struct endpoints *a, const struct endpoints *b)
     return a->count == b->count;
 }
 
-bool endpoints_check_exposure(const struct endpoints *endpoints, const struct policy *policy,
+bool endpoints_check_exposure(const struct endpoints all[PROTOCOLS], const struct policy *policy,
                               struct error *error)
 {
-    for (size_t i = 0; i < endpoints->count; i++) {
-        const struct endpoint *endpoint = &endpoints->each[i];
-        if (!exposure_check(policy, &endpoint->addresses, CARRIES_TOKENS, error)) {
-            error_prefix(error, "will not listen on %s", endpoint->name);
-            return false;
+    for (enum protocol protocol = 0; protocol < PROTOCOLS; protocol++) {
+        for (size_t i = 0; i < all[protocol].count; i++) {
+            const struct endpoint *endpoint = &all[protocol].each[i];
+            if (!exposure_check(policy, &endpoint->addresses, traits[protocol].carriage, error)) {
+                error_prefix(error, "will not listen on %s", endpoint->name);
+                return false;
+            }
         }
     }
     return true;
 }
 
-void endpoints_warn_if_plain(const struct endpoints *endpoints, const struct policy *policy)
+static const struct endpoint *first_exposed(const struct endpoints *endpoints)
 {
-    for (size_t i = 0; i < endpoints->count && !policy->tls; i++) {
-        if (!exposure_is_local(&endpoints->each[i].addresses)) {
+    for (size_t i = 0; i < endpoints->count; i++)
+        if (!exposure_is_local(&endpoints->each[i].addresses))
+            return &endpoints->each[i];
+    return NULL;
+}
+
+void endpoints_warn_if_plain(const struct endpoints all[PROTOCOLS], const struct policy *policy)
+{
+    for (enum protocol protocol = 0; protocol < PROTOCOLS && !policy->tls; protocol++) {
+        const struct endpoint *exposed = first_exposed(&all[protocol]);
+        if (exposed)
             log_line(LOG_WARNING,
-                     "tokens and samples sent to %s can be read on the network; set "
-                     "tls_certificate and tls_key",
-                     endpoints->each[i].name);
-            return;
-        }
+                     "%ssamples sent to %s can be read on the network; set tls_certificate and "
+                     "tls_key",
+                     traits[protocol].carriage == CARRIES_TOKENS ? "tokens and " : "",
+                     exposed->name);
     }
 }

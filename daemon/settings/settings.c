@@ -46,7 +46,7 @@ static bool default_state(struct settings *settings, struct error *error)
 static bool fill_gaps(struct settings *settings, struct error *error)
 {
     return (settings->state[0] || default_state(settings, error)) &&
-           (settings->listen.count > 0 ||
+           (settings->endpoints[PROTOCOL_RPC].count > 0 ||
             setting_apply(setting_find("listen"), settings, LEARND_DEFAULT_ADDRESS, error));
 }
 
@@ -79,13 +79,6 @@ static bool read_certificates(struct settings *settings, enum freshness demanded
            certificates_load(&found, &settings->policy.tls, error);
 }
 
-static bool check_exposure(const struct settings *settings, const struct policy *policy,
-                           struct error *error)
-{
-    return endpoints_check_exposure(&settings->listen, policy, error) &&
-           endpoints_check_exposure(&settings->http, policy, error);
-}
-
 static bool load(struct settings *settings, const struct settings_sources *sources,
                  enum freshness demanded, struct error *error)
 {
@@ -93,19 +86,13 @@ static bool load(struct settings *settings, const struct settings_sources *sourc
     settings->policy.most_memory = (memory_available() / 4 * 3) >> 20 << 20;
     bool good = read_config(settings, sources->config, demanded, error) &&
                 apply_flags(settings, sources, error) &&
-                passed_sockets_join(&sources->passed, &settings->listen, &settings->http, error) &&
+                passed_sockets_join(&sources->passed, settings->endpoints, error) &&
                 fill_gaps(settings, error) && read_tokens(settings, demanded, error) &&
                 read_certificates(settings, demanded, error) &&
-                check_exposure(settings, &settings->policy, error);
+                endpoints_check_exposure(settings->endpoints, &settings->policy, error);
     if (!good)
         settings_free(settings);
     return good;
-}
-
-static void warn_if_plain(const struct settings *settings)
-{
-    endpoints_warn_if_plain(&settings->listen, &settings->policy);
-    endpoints_warn_if_plain(&settings->http, &settings->policy);
 }
 
 bool settings_load(struct settings *settings, const struct settings_sources *sources,
@@ -113,7 +100,7 @@ bool settings_load(struct settings *settings, const struct settings_sources *sou
 {
     if (!load(settings, sources, MAY_HAVE_CHANGED, error))
         return false;
-    warn_if_plain(settings);
+    endpoints_warn_if_plain(settings->endpoints, &settings->policy);
     return true;
 }
 
@@ -126,12 +113,12 @@ static void warn_unless_same(const char *name, bool same)
 static void keep_what_needs_a_restart(struct settings *fresh, const struct settings *old)
 {
     warn_unless_same("state", strcmp(fresh->state, old->state) == 0);
-    warn_unless_same("listen", endpoints_are_same(&fresh->listen, &old->listen));
-    warn_unless_same("http", endpoints_are_same(&fresh->http, &old->http));
+    for (enum protocol each = 0; each < PROTOCOLS; each++)
+        warn_unless_same(protocol_name(each),
+                         endpoints_are_same(&fresh->endpoints[each], &old->endpoints[each]));
     warn_unless_same("vector", fresh->simd == old->simd);
     memcpy(fresh->state, old->state, sizeof fresh->state);
-    fresh->listen = old->listen;
-    fresh->http = old->http;
+    memcpy(fresh->endpoints, old->endpoints, sizeof fresh->endpoints);
     fresh->simd = old->simd;
 }
 
@@ -141,7 +128,8 @@ bool settings_reload(struct settings *settings, const struct settings_sources *s
     struct settings fresh;
     if (!load(&fresh, sources, UNCHANGED, error))
         return false;
-    if (!check_exposure(settings, &fresh.policy, error)) { /* of the listeners that are open */
+    /* The listeners that are open stay so. */
+    if (!endpoints_check_exposure(settings->endpoints, &fresh.policy, error)) {
         settings_free(&fresh);
         return false;
     }
@@ -151,7 +139,7 @@ bool settings_reload(struct settings *settings, const struct settings_sources *s
     settings->policy.tokens = settings->retired = NULL;
     settings_free(settings);
     *settings = fresh;
-    warn_if_plain(settings);
+    endpoints_warn_if_plain(settings->endpoints, &settings->policy);
     return true;
 }
 

@@ -13,7 +13,7 @@
 
 struct settings {
     char state[PATH_MAX], tokens[PATH_MAX];
-    struct endpoints listen, http, lines;
+    struct endpoints endpoints[PROTOCOLS];
     struct certificates certificates;
     const struct simd *simd;
     enum log_level log_level;

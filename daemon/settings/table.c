@@ -8,10 +8,12 @@
 
 const struct setting setting_table[] = {
     {"state", &type_folder, FIELD(state), "where models are kept (~/.local/state/learnd)"},
-    {"listen", &type_endpoints, FIELD(listen),
+    {"listen", &type_endpoints, FIELD(endpoints[PROTOCOL_RPC]),
      "HOST:PORT or a Unix socket's path (" LEARND_DEFAULT_ADDRESS ")"},
-    {"http", &type_endpoints, FIELD(http), "the same, for JSON, metrics and the dashboard (off)"},
-    {"lines", &type_endpoints, FIELD(lines), "the same, for InfluxDB's line protocol (off)"},
+    {"http", &type_endpoints, FIELD(endpoints[PROTOCOL_HTTP]),
+     "the same, for JSON, metrics and the dashboard (off)"},
+    {"lines", &type_endpoints, FIELD(endpoints[PROTOCOL_LINES]),
+     "the same, for InfluxDB's line protocol (off)"},
     {"tokens", &type_file, FIELD(tokens), "the tokens, one of which each client must show"},
     {"allow", &type_networks, FIELD(policy.allowed),
      "who may connect, such as 10.1.0.0/16 (anyone)"},

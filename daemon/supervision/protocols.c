@@ -25,9 +25,10 @@ static bool listen_on_all(struct listeners *listeners, const struct endpoints *e
 bool protocols_listen(struct protocols *protocols, const struct settings *settings,
                       struct error *error)
 {
-    return listen_on_all(&protocols->http.listeners, &settings->http, error) &&
-           listen_on_all(&protocols->server.line_listeners, &settings->lines, error) &&
-           listen_on_all(&protocols->server.listeners, &settings->listen, error);
+    const struct endpoints *at = settings->endpoints;
+    return listen_on_all(&protocols->http.listeners, &at[PROTOCOL_HTTP], error) &&
+           listen_on_all(&protocols->server.line_listeners, &at[PROTOCOL_LINES], error) &&
+           listen_on_all(&protocols->server.listeners, &at[PROTOCOL_RPC], error);
 }
 
 /* Its token is checked at each request. Its certificate is checked by having it connect again. */

@@ -9,7 +9,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from credentials import LoopbackClient, new_token
+from credentials import Certificate, LoopbackClient, new_token
 from harness import BUILD, ROOT, SANITIZED, Daemon, run_daemon
 
 
@@ -254,3 +254,18 @@ def test_the_refusals_advice_works_as_written(tmp_path):
             assert client.refusal("list").code == "unauthenticated"
             assert client.call("auth", token=secret.strip())["rights"] == "admin"
         assert d.log().count("can be read on the network") == 1
+
+
+def test_lines_beyond_loopback_need_allowed_addresses_or_certificates(tmp_path):
+    wide = "lines = 0.0.0.0:8094\n"
+    assert check(tmp_path, "lines = 127.0.0.1:8094").stderr == ""
+    for content in wide, wide + SECTION:
+        ended = check(tmp_path, content)
+        assert ended.returncode == 2 and "set tls_client_ca or allow" in ended.stderr
+    ended = check(tmp_path, wide + "allow = 10.1.0.0/16")
+    assert in_force(ended)["lines"] == ["0.0.0.0:8094"]
+    assert ": samples sent to 0.0.0.0:8094 can be read" in ended.stderr
+    own = Certificate(tmp_path, "own")
+    assert check(tmp_path, wide, *own.flags).returncode == 2
+    ended = check(tmp_path, wide, *own.flags, "--tls-client-ca", own.path)
+    assert (ended.returncode, ended.stderr) == (0, "")

@@ -143,7 +143,8 @@ def test_what_needs_a_restart_is_named_each_time(tmp_path):
     with Configured(tmp_path, "") as daemon:
         vector = daemon.call("ping")["vector"]
         for times in 1, 2:
-            daemon.reload("http = 127.0.0.1:0\nvector = portable")
+            daemon.reload("http = 127.0.0.1:0\nlines = 127.0.0.1:0\nvector = portable")
+            assert daemon.log().count("lines has changed, but stays as it was") == times
             assert daemon.log().count("http has changed, but stays as it was") == times
         assert ("vector has changed" in daemon.log()) == (vector != "portable")
         assert daemon.call("ping")["vector"] == vector and "serving HTTP" not in daemon.log()

@@ -102,6 +102,14 @@ def test_a_passed_socket_beyond_loopback_needs_tokens(tmp_path, name):
     assert outcome(tmp_path, sockets, "--check", "--tokens", tmp_path / "tokens")[0] == 0
 
 
+def test_a_passed_socket_named_lines_needs_a_guard_that_is_no_token(tmp_path):
+    sockets = {"lines": listening("0.0.0.0")}
+    new_token(tmp_path / "tokens", "a")
+    status, log = outcome(tmp_path, sockets, "--check", "--tokens", tmp_path / "tokens")
+    assert status == 2 and "carries no token" in log
+    assert outcome(tmp_path, sockets, "--check", "--allow", "127.0.0.1")[0] == 0
+
+
 def test_listen_adds_to_the_passed_sockets_and_may_repeat_them(tmp_path):
     held = listening()
     flags = "--listen", address(held), "--listen", tmp_path / "socket"
@@ -115,7 +123,7 @@ def test_listen_adds_to_the_passed_sockets_and_may_repeat_them(tmp_path):
 def test_an_address_that_clashes_with_a_passed_socket_is_a_mistake(tmp_path):
     held = listening()
     wider = address(held).replace("127.0.0.1", "0.0.0.0")
-    for flags in ("--listen", wider), ("--http", address(held)):
+    for flags in ("--listen", wider), ("--http", address(held)), ("--lines", wider):
         status, log = outcome(tmp_path, {"a": held}, "--check", *flags)
         assert status == 2 and f"systemd holds {address(held)}" in log
 
