@@ -23,6 +23,8 @@ enum {
     LIMIT_BUDGET = 1 << 14,
     LIMIT_REPLAY = 10000,
     LIMIT_REPLAY_VALUES = 1 << 23, /* in the rows kept for replay */
+    LIMIT_DATES = 64,              /* in one row */
+    LIMIT_OPTION_TEXT_BYTES = 4096,
     LIMIT_HISTORY = 512,
     LIMIT_QUANTILES = 15,
     LIMIT_PENDING = 10000000,

@@ -33,6 +33,11 @@ static inline void pack_count(struct buffer *out, uint64_t value)
     msgpack_pack_uint64(PACKER(out), value);
 }
 
+static inline void pack_integer(struct buffer *out, int64_t value)
+{
+    msgpack_pack_int64(PACKER(out), value);
+}
+
 static inline void pack_number(struct buffer *out, double value)
 {
     msgpack_pack_double(PACKER(out), value);

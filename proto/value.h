@@ -1,4 +1,4 @@
-/* Reads decoded MessagePack values. */
+/* Reads and makes decoded MessagePack values. */
 #pragma once
 
 #include "proto/text.h"
@@ -22,6 +22,23 @@ static inline bool value_number(const msgpack_object *value, double *number)
     else
         return false;
     return true;
+}
+
+static inline msgpack_object value_of_text(struct text text)
+{
+    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)text.size, text.bytes}};
+}
+
+static inline msgpack_object value_of_string(const char *string)
+{
+    return value_of_text(text_of(string));
+}
+
+static inline msgpack_object value_of_integer(int64_t integer)
+{
+    return (msgpack_object){integer < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER
+                                        : MSGPACK_OBJECT_POSITIVE_INTEGER,
+                            .via.i64 = integer};
 }
 
 /* NULL unless `map` is a map with that key. */

@@ -37,6 +37,10 @@ static const struct {
     [ARGUMENT_ORDER] = {TEXT("order"), IS(STR), "a string"},
     [ARGUMENT_AFTER] = {TEXT("after"), IS(STR), "a string"},
     [ARGUMENT_LIMIT] = {TEXT("limit"), IS(POSITIVE_INTEGER), "a whole number"},
+    [ARGUMENT_TIME] = {TEXT("time"), IS(POSITIVE_INTEGER) | IS(NEGATIVE_INTEGER),
+                       "a whole number of nanoseconds since 1970"},
+    [ARGUMENT_EVENTS] = {TEXT("events"), IS(STR) | IS(ARRAY), "a word or an array of them"},
+    [ARGUMENT_THRESHOLD] = {TEXT("threshold"), NUMBER, "a number"},
 };
 
 /* By every method that takes them. */

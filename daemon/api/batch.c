@@ -1,7 +1,6 @@
 #include "daemon/api/batch.h"
 
 #include "daemon/learn/challenge.h"
-#include "daemon/learn/input/classes.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -63,7 +62,7 @@ static bool check_one_each(const msgpack_object *list, const char *name, uint32_
 static void reset(struct batch *batch)
 {
     batch->next = batch->refused = batch->unknown = batch->duplicates = batch->columns = 0;
-    batch->starved = false;
+    batch->starved = batch->whole_answers = false;
     for (size_t i = 0; i < BATCH_LISTS; i++)
         buffer_truncate(&batch->lists[i], 0);
 }
@@ -157,18 +156,6 @@ void batch_pack_list(const struct buffer *list, uint32_t count, bool bare, struc
         pack_array(out, count);
     buffer_append(out, list->bytes, list->size);
     out->failed |= list->failed;
-}
-
-void batch_pack_prediction(const struct model *model, const struct prediction *prediction,
-                           struct buffer *out)
-{
-    if (model->options.task == TASK_REGRESS) {
-        pack_number(out, prediction->value);
-    } else if (prediction->class == NO_NAME) {
-        pack_nil(out);
-    } else {
-        classes_pack(&model->classes, prediction->class, out);
-    }
 }
 
 void batch_release(struct batch *batch)

@@ -15,7 +15,8 @@ struct batch {
     size_t row_bytes; /* if not, on average */
     uint64_t row_effort;
     uint32_t refused, unknown, duplicates;
-    bool starved; /* a row was refused for want of memory, which a replay would not repeat */
+    bool starved;       /* a row was refused for want of memory, which a replay would not repeat */
+    bool whole_answers; /* a prediction is wanted with all its details */
     struct buffer lists[BATCH_LISTS];
 };
 
@@ -39,9 +40,5 @@ void batch_sample(const struct batch *batch, const struct arguments *arguments,
 
 /* Appends a list to `out`: as an array of `count` items, or as it is if `bare`. */
 void batch_pack_list(const struct buffer *list, uint32_t count, bool bare, struct buffer *out);
-
-/* A number, a label, or nil while no class is known. */
-void batch_pack_prediction(const struct model *model, const struct prediction *prediction,
-                           struct buffer *out);
 
 void batch_release(struct batch *batch);

@@ -71,7 +71,7 @@ static enum progress resume(struct call *call)
     return call->method->handler(call);
 }
 
-/* A request that fails leaves no empty model behind. */
+/* A request that fails, or only asks, leaves no empty model behind. */
 static void undo_birth(struct call *call)
 {
     struct entry *entry = call->entry;
@@ -90,14 +90,16 @@ static void conclude(struct call *call, enum progress progress)
         call->service->tally.failures[call->error.code]++;
         buffer_free(&call->upload);
     }
-    if (progress == CALL_FAILED && fetched->newborn)
+    if (fetched->newborn && (progress == CALL_FAILED || fetched->needless))
         undo_birth(call);
+    fetched->needless = false;
     if (call->method->traits & METHOD_FETCHES || fetched->model || fetched->stand_in ||
         fetched->seed || fetched->newborn) {
         stored_free(&fetched->stored);
         model_free(fetched->model);
         buffer_free(&fetched->bytes);
         entry_free(fetched->stand_in);
+        wiring_free(fetched->wiring);
         *fetched = (struct fetched){0};
     }
 }
@@ -165,4 +167,5 @@ void call_release(struct call *call)
 {
     buffer_free(&call->result);
     batch_release(&call->batch);
+    buffer_free(&call->split.pairs);
 }

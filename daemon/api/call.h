@@ -8,6 +8,7 @@
 #include "daemon/api/arguments.h"
 #include "daemon/api/batch.h"
 #include "daemon/api/service.h"
+#include "daemon/learn/records/split.h"
 
 enum progress {
     CALL_DONE,    /* see `result` */
@@ -30,7 +31,9 @@ struct fetched {
     struct entry *stand_in; /* for a model that its template has not yet made */
     enum { SEED_UNKNOWN, SEED_NAMED, SEED_GONE } seed; /* of its template; `bytes` has the name */
     uint8_t seed_task;
-    bool newborn; /* this call has made its entry */
+    const struct wiring *wiring; /* of that template */
+    bool newborn;                /* this call has made its entry */
+    bool needless;               /* but has given it nothing to keep */
 };
 
 struct call {
@@ -52,7 +55,8 @@ struct call {
     bool started, replaying;
     unsigned waits; /* for memory */
     struct batch batch;
-    uint64_t effort; /* about how many nanoseconds the last run took */
+    struct split split; /* of a flat record */
+    uint64_t effort;    /* about how many nanoseconds the last run took */
     struct buffer result;
     struct error error;
 
@@ -72,6 +76,13 @@ enum progress call_run(struct call *call);
 
 /* Whether the reply to this finished call must wait until its change is on disk. */
 bool call_needs_commit(const struct call *call);
+
+/* When its sample was taken if it says so, or else its own time. */
+static inline int64_t call_date(const struct call *call)
+{
+    const msgpack_object *time = call->arguments.values[ARGUMENT_TIME];
+    return time ? time->via.i64 / 1000000 : call->time;
+}
 
 /* Frees what the last call left behind. */
 void call_release(struct call *call);

@@ -8,21 +8,16 @@
 #include "daemon/log.h"
 #include "proto/pack.h"
 
-static void save_afresh(struct call *call)
-{
-    ledger_abandon_journal(&call->entry->ledger);
-    committer_note(&call->service->committer, call->entry);
-}
-
 enum progress method_challenge(struct call *call)
 {
     struct model *champion = call->entry->model;
     if (!origin_make_model(call) ||
         !challenge_begin(champion, call->fetched.model, call->work, &call->error))
         return CALL_FAILED;
-    options_pack(&call->fetched.model->options, &call->result);
+    model_rewire(call->fetched.model, &no_wiring);
+    recipe_pack(&call->fetched.model->options, &no_wiring, &call->result);
     call->fetched.model = NULL;
-    save_afresh(call);
+    service_save_afresh(call->service, call->entry);
     return CALL_DONE;
 }
 
@@ -38,7 +33,7 @@ enum progress method_dismiss(struct call *call)
     if (!check_challenged(call))
         return CALL_FAILED;
     challenge_end(call->entry->model);
-    save_afresh(call);
+    service_save_afresh(call->service, call->entry);
     pack_map(&call->result, 1);
     pack_string(&call->result, "dismissed");
     pack_bool(&call->result, true);

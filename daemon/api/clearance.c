@@ -138,6 +138,11 @@ static enum progress find_room(struct call *call)
     return call->waits++ < MOST_WAITS ? call_fetch(call, NULL) : CALL_FAILED;
 }
 
+bool clearance_lacked_room(const struct call *call)
+{
+    return call->waits > MOST_WAITS;
+}
+
 bool clearance_add(struct call *call)
 {
     struct service *service = call->service;
@@ -148,7 +153,7 @@ bool clearance_add(struct call *call)
         return FAIL(&call->error, ERROR_LIMIT_EXCEEDED,
                     "the daemon has its limit of %zu models; drop one, or raise max_models",
                     service->policy->most_models);
-    call->entry = registry_add(&service->registry, name);
+    call->entry = registry_add(&service->registry, name, call->fetched.model->wiring);
     if (!call->entry)
         return FAIL_MEMORY(&call->error);
     committer_install(&service->committer, call->entry, call->fetched.model);
@@ -184,7 +189,8 @@ static enum progress supply_absent(struct call *call)
 
 enum progress clearance_seek(struct call *call)
 {
-    bool named = call->arguments.values[ARGUMENT_MODEL];
+    bool named =
+        call->arguments.values[ARGUMENT_MODEL] && !(call->method->traits & METHOD_NAMES_ONLY);
     call->entry = NULL;
     enum progress progress = check_grant(call) ? origin_fetch_challenger(call) : CALL_FAILED;
     if (progress == CALL_DONE && named)

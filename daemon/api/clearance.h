@@ -14,3 +14,6 @@ bool clearance_check_name(const struct call *call, struct text name, struct erro
 
 /* Makes call->entry for the name that the call gave, and moves call->fetched.model there. */
 bool clearance_add(struct call *call);
+
+/* Whether a call failed since the daemon was at its limit on memory. */
+bool clearance_lacked_room(const struct call *call);

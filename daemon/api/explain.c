@@ -1,4 +1,5 @@
 #include "daemon/learn/explain.h"
+#include "daemon/api/answer.h"
 #include "daemon/api/methods.h"
 #include "proto/pack.h"
 
@@ -77,7 +78,7 @@ static bool pack_shares(struct call *call)
         return false;
     struct buffer *out = &call->result, *unknown = &call->batch.lists[SQUARES];
     pack_string(out, "y");
-    batch_pack_prediction(model, &prediction, out);
+    answer_pack_value(model, &prediction, out);
     if (model->options.task == TASK_CLASSIFY) {
         pack_string(out, "probability");
         pack_number(out, prediction.classes > 0 ? work->probabilities[prediction.class] : 0);

@@ -41,11 +41,15 @@ static bool knows_mean(const struct model *model, uint32_t slot)
 static void pack_feature(const struct survey *survey, uint32_t slot, struct buffer *out)
 {
     const struct model *model = survey->model;
+    struct text name = names_get(&model->encoder.names, slot);
     bool categorical = encoder_has_categories(&model->encoder, slot);
     pack_map(out, 1 + (size_t)(categorical || knows_mean(model, slot)));
     pack_string(out, "name");
-    pack_text(out, names_get(&model->encoder.names, slot));
-    if (categorical) {
+    pack_text(out, name);
+    if (categorical && encoder_is_date(&model->encoder, name)) {
+        pack_string(out, "date");
+        pack_bool(out, true);
+    } else if (categorical) {
         pack_categories(survey, slot, out);
     } else if (knows_mean(model, slot)) {
         pack_string(out, "mean");

@@ -9,16 +9,24 @@ static bool check_same(struct call *call)
 {
     const struct model *model = call->entry->model;
     const msgpack_object *start_from = call->arguments.values[ARGUMENT_START_FROM];
-    struct options options;
-    if (!origin_read_options(call, model, &options))
+    struct recipe recipe;
+    if (!origin_read_recipe(call, model, &recipe))
         return false;
-    const char *other = options_difference(&options, &model->options);
+    const char *other = options_difference(&recipe.options, &model->options);
     if (start_from && !(model->origin.size > 0 &&
                         text_equal(value_text(start_from), buffer_text(&model->origin))))
         other = "start_from";
-    return !other || FAIL(&call->error, ERROR_MODEL_EXISTS,
-                          "model %s exists with another %s; drop it, or choose another name",
-                          QUOTE(call_model_name(call)), other);
+    const char *remedy = other ? "drop it, or choose another name" : "change that with set";
+    if (!other)
+        other = wiring_difference(&recipe.wiring, model->wiring);
+    return !other || FAIL(&call->error, ERROR_MODEL_EXISTS, "model %s exists with another %s; %s",
+                          QUOTE(call_model_name(call)), other, remedy);
+}
+
+static enum progress reply_with_options(struct call *call)
+{
+    recipe_pack(&call->entry->model->options, call->entry->model->wiring, &call->result);
+    return CALL_DONE;
 }
 
 /* Creating the same model again is harmless, so a service can do it each time it starts. */
@@ -26,8 +34,17 @@ enum progress method_create(struct call *call)
 {
     if (call->entry ? !check_same(call) : !origin_make_model(call) || !clearance_add(call))
         return CALL_FAILED;
-    options_pack(&call->entry->model->options, &call->result);
-    return CALL_DONE;
+    return reply_with_options(call);
+}
+
+enum progress method_set(struct call *call)
+{
+    struct recipe recipe;
+    if (!origin_read_changes(call, call->entry->model, true, &recipe))
+        return CALL_FAILED;
+    if (!service_rewire(call->service, call->entry, &recipe.wiring))
+        return CALL_FAIL_MEMORY(call);
+    return reply_with_options(call);
 }
 
 enum progress method_drop(struct call *call)

@@ -17,6 +17,7 @@ enum method_trait {
     METHOD_MENDS = 1 << 7,         /* damaged */
     METHOD_DESTROYS = 1 << 8,      /* not loaded, for whatever reason */
     METHOD_NO_TEMPLATE = 1 << 9,   /* anything but a template */
+    METHOD_NAMES_ONLY = 1 << 10,   /* anything at all, since it is not looked for */
 };
 
 typedef enum progress method_handler(struct call *call);
@@ -33,9 +34,9 @@ extern const size_t method_count;
 
 const struct method *method_find(struct text name, struct error *error);
 
-method_handler method_learn, method_label, method_predict;
+method_handler method_learn, method_label, method_predict, method_record, method_subscribe;
 method_handler method_status, method_weights, method_explain, method_trace;
-method_handler method_create, method_drop, method_list, method_ping, method_auth;
+method_handler method_create, method_set, method_drop, method_list, method_ping, method_auth;
 method_handler method_snapshot, method_snapshots, method_forget, method_restore;
 method_handler method_export, method_import, method_backup;
 method_handler method_challenge, method_promote, method_dismiss;

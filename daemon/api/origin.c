@@ -15,13 +15,15 @@ static bool is_option(const msgpack_object *key)
            !(text_is(value_text(key), "model") || text_is(value_text(key), "start_from"));
 }
 
-static bool gives_no_options(const struct call *call)
+/* Any but those of the wiring, which a copy may be given too. */
+static bool gives_options(const struct call *call)
 {
     const msgpack_object_map *given = &call->params->via.map;
     for (uint32_t i = 0; i < given->size; i++)
-        if (is_option(&given->ptr[i].key) && given->ptr[i].val.type != MSGPACK_OBJECT_NIL)
-            return false;
-    return true;
+        if (is_option(&given->ptr[i].key) && given->ptr[i].val.type != MSGPACK_OBJECT_NIL &&
+            !recipe_is_wiring(&given->ptr[i].key))
+            return true;
+    return false;
 }
 
 /* `origin` is what the copy says that it started from. */
@@ -49,6 +51,14 @@ static enum progress copy_named(struct call *call)
     return copy(call, seed->model, name);
 }
 
+static enum progress copy_as_template_says(struct call *call, struct model *seed, struct text name)
+{
+    if (copy(call, seed, name) == CALL_FAILED)
+        return CALL_FAILED;
+    return model_rewire(call->fetched.model, call->fetched.wiring) ? CALL_DONE
+                                                                   : CALL_FAIL_MEMORY(call);
+}
+
 static enum progress copy_template(struct call *call);
 
 /* A template is a copy of its seed as that once was, which serves if the seed has gone. */
@@ -61,7 +71,7 @@ static enum progress copy_seed(struct call *call)
         (progress == CALL_FAILED && call->error.code != ERROR_DAMAGED_MODEL))
         return progress;
     if (progress == CALL_DONE && seed && seed->model->options.task == call->fetched.seed_task)
-        return copy(call, seed->model, name);
+        return copy_as_template_says(call, seed->model, name);
     call->fetched.seed = SEED_GONE;
     return copy_template(call);
 }
@@ -77,10 +87,11 @@ static enum progress copy_template(struct call *call)
     struct text origin = buffer_text(&template->model->origin);
     if (origin.size == 0 || call->fetched.seed == SEED_GONE)
         return copy(call, template->model, origin);
+    call->fetched.wiring = wiring_copy(template->model->wiring);
     call->fetched.seed = SEED_NAMED;
     call->fetched.seed_task = template->model->options.task;
     buffer_append(&call->fetched.bytes, origin.bytes, origin.size);
-    if (call->fetched.bytes.failed)
+    if (call->fetched.bytes.failed || !call->fetched.wiring)
         return CALL_FAIL_MEMORY(call);
     return copy_seed(call);
 }
@@ -89,7 +100,7 @@ static bool takes_after_template(const struct call *call)
 {
     unsigned traits = call->method->traits;
     return traits & METHOD_USES_TEMPLATE && !name_is_template(call_model_name(call)) &&
-           (!(traits & METHOD_CREATES) || gives_no_options(call));
+           (!(traits & METHOD_CREATES) || !gives_options(call));
 }
 
 enum progress origin_fetch(struct call *call)
@@ -108,43 +119,59 @@ enum progress origin_fetch_challenger(struct call *call)
     return due ? copy_named(call) : CALL_DONE;
 }
 
-static msgpack_object string_object(const char *string)
+/* Leaves room for one more. */
+static bool pick_options(struct call *call, bool with_nils, msgpack_object *map)
 {
-    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(string), string}};
-}
-
-bool origin_read_options(struct call *call, const struct model *copy, struct options *options)
-{
-    if (copy && gives_no_options(call)) {
-        *options = copy->options;
-        return true;
-    }
     const msgpack_object_map *given = &call->params->via.map;
     if (given->size >= MOST_OPTIONS)
         return FAIL(&call->error, ERROR_BAD_OPTION, "%u options are given; there are not that many",
                     given->size);
+    for (uint32_t i = 0; i < given->size; i++)
+        if (is_option(&given->ptr[i].key) &&
+            (with_nils || given->ptr[i].val.type != MSGPACK_OBJECT_NIL))
+            map->via.map.ptr[map->via.map.size++] = given->ptr[i];
+    return true;
+}
+
+bool origin_read_changes(struct call *call, const struct model *model, bool with_nils,
+                         struct recipe *recipe)
+{
     msgpack_object_kv pairs[MOST_OPTIONS];
     msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {0, pairs}};
-    for (uint32_t i = 0; i < given->size; i++)
-        if (is_option(&given->ptr[i].key))
-            pairs[map.via.map.size++] = given->ptr[i];
+    recipe->options = model->options;
+    recipe->wiring = *model->wiring;
+    recipe->room.used = 0;
+    return pick_options(call, with_nils, &map) && recipe_rewire(recipe, &map, &call->error);
+}
+
+bool origin_read_recipe(struct call *call, const struct model *copy, struct recipe *recipe)
+{
+    if (copy && !gives_options(call))
+        return origin_read_changes(call, copy, false, recipe);
+    msgpack_object_kv pairs[MOST_OPTIONS];
+    msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {0, pairs}};
+    if (!pick_options(call, true, &map))
+        return false;
     const msgpack_object *task = value_find(&map, "task");
     if (call->entry && (!task || task->type == MSGPACK_OBJECT_NIL))
         pairs[map.via.map.size++] = (msgpack_object_kv){
-            string_object("task"), string_object(task_name(call->entry->model->options.task))};
-    return options_parse(options, &map, &call->error);
+            value_of_string("task"), value_of_string(task_name(call->entry->model->options.task))};
+    return recipe_parse(recipe, &map, &call->error);
 }
 
 bool origin_make_model(struct call *call)
 {
-    struct options options;
-    const struct model *copy = call->fetched.model;
-    if (!origin_read_options(call, copy, &options))
+    struct recipe recipe;
+    struct model *copy = call->fetched.model;
+    if (!origin_read_recipe(call, copy, &recipe))
         return false;
     if (!copy)
-        return (call->fetched.model = model_new(&options)) || FAIL_MEMORY(&call->error);
-    const char *other = options_difference(&options, &copy->options);
-    return !other ||
-           FAIL(&call->error, ERROR_BAD_OPTION,
-                "the model to start from has another %s; with start_from, give no options", other);
+        return (call->fetched.model = model_new(&recipe.options, &recipe.wiring)) ||
+               FAIL_MEMORY(&call->error);
+    const char *other = options_difference(&recipe.options, &copy->options);
+    if (other)
+        return FAIL(&call->error, ERROR_BAD_OPTION,
+                    "the model to start from has another %s; with start_from, give no options",
+                    other);
+    return model_rewire(copy, &recipe.wiring) || FAIL_MEMORY(&call->error);
 }

@@ -9,9 +9,13 @@
 enum progress origin_fetch(struct call *call);
 enum progress origin_fetch_challenger(struct call *call);
 
-/* Reads the call's options; if it gives none, they are those of `copy`. If its model exists, the
- * task goes without saying. */
-bool origin_read_options(struct call *call, const struct model *copy, struct options *options);
+/* Reads the call's options; if it gives none beyond wiring, the rest are those of `copy`. If its
+ * model exists, the task goes without saying. */
+bool origin_read_recipe(struct call *call, const struct model *copy, struct recipe *recipe);
+
+/* The model's recipe, rewired as the call says. With `with_nils`, nil takes an option away. */
+bool origin_read_changes(struct call *call, const struct model *model, bool with_nils,
+                         struct recipe *recipe);
 
 /* Leaves a new model in call->fetched.model: the copy, or else one made from the options. */
 bool origin_make_model(struct call *call);

@@ -1,6 +1,7 @@
+#include "daemon/api/answer.h"
+#include "daemon/api/events.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/challenge.h"
-#include "daemon/learn/input/classes.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
 
@@ -24,36 +25,16 @@ static bool begin(struct call *call)
                LIMIT_PROBABILITY_BYTES >> 20, (uintmax_t)(LIMIT_PROBABILITY_BYTES / row_bytes));
 }
 
-static void pack_probabilities(const struct model *model, const double *probabilities,
-                               struct buffer *out)
-{
-    pack_map(out, model->classes.count);
-    for (uint32_t k = 0; k < model->classes.count; k++) {
-        classes_pack(&model->classes, k, out);
-        pack_number(out, probabilities[k]);
-    }
-}
-
-static void pack_numbers(const double *numbers, uint32_t count, struct buffer *out)
-{
-    pack_array(out, count);
-    for (uint32_t i = 0; i < count; i++)
-        pack_number(out, numbers[i]);
-}
-
 static void note_prediction(struct call *call, const struct prediction *prediction)
 {
     const struct model *model = call->entry->model;
     const struct workspace *work = call->work;
     struct buffer *lists = call->batch.lists;
-    batch_pack_prediction(model, prediction, &lists[PREDICTIONS]);
+    answer_pack_value(model, prediction, &lists[PREDICTIONS]);
     pack_number(&lists[NOVELTIES], prediction->novelty);
-    if (model->options.task == TASK_CLASSIFY)
-        pack_probabilities(model, work->probabilities, &lists[UNCERTAINTIES]);
-    else
-        pack_numbers((double[]){prediction->low, prediction->high}, 2, &lists[UNCERTAINTIES]);
+    answer_pack_uncertainty(model, prediction, work, &lists[UNCERTAINTIES]);
     if (model->options.loss == LOSS_QUANTILE)
-        pack_numbers(work->estimates, model->options.quantiles.count, &lists[QUANTILES]);
+        answer_pack_quantiles(model, work, &lists[QUANTILES]);
 }
 
 /* It leaves the workspace to the challenger, if there is one. */
@@ -80,6 +61,7 @@ static bool predict_slice(struct call *call)
     struct batch *batch = &call->batch;
     uint32_t end = batch_slice_end(batch);
     struct sample sample = {.time = call->time, .details = DETAIL_ALL};
+    struct gathering gathering = events_gather(call, end - batch->next);
     call->effort += (end - batch->next) * batch->row_effort;
     for (; batch->next < end; batch->next++) {
         struct prediction prediction;
@@ -89,6 +71,8 @@ static bool predict_slice(struct call *call)
         if (batch->next == 0)
             batch->unknown = encoder_pack_unknown(&model->encoder, &sample, &batch->lists[UNKNOWN]);
         note_prediction(call, &prediction);
+        if (gathering.followers)
+            events_of_sample(&gathering, call, &sample, &prediction);
         if (call->arguments.values[ARGUMENT_ID] && !keep_for_label(call, &sample, &prediction))
             return false;
     }
@@ -110,8 +94,7 @@ static void reply(struct call *call)
     bool quantiles = model->options.loss == LOSS_QUANTILE;
     pack_map(&call->result, 4 + (size_t)quantiles + (size_t)(batch->unknown > 0));
     pack_by_row(call, "y", PREDICTIONS);
-    pack_by_row(call, model->options.task == TASK_CLASSIFY ? "probabilities" : "interval",
-                UNCERTAINTIES);
+    pack_by_row(call, answer_uncertainty_key(model), UNCERTAINTIES);
     if (quantiles)
         pack_by_row(call, "quantiles", QUANTILES);
     pack_by_row(call, "novelty", NOVELTIES);

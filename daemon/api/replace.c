@@ -3,6 +3,7 @@
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/late.h"
+#include "daemon/learn/records/repeats.h"
 #include "daemon/models/versions.h"
 #include "proto/pack.h"
 
@@ -23,12 +24,28 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
     versions_name_undo(&call->fetched.stored.snapshots, change);
     if (keep_pending && !options_difference(&heir->options, &old->options))
         late_hand_over(old, heir);
+    if (old->repeats) {
+        repeats_free(heir->repeats);
+        heir->repeats = old->repeats;
+        old->repeats = NULL;
+    }
     return change->snapshot.name;
+}
+
+/* A model that is wired stays so, and its records go on coming. */
+static bool wire(struct call *call, struct model *heir)
+{
+    const struct model *old = call->entry->model;
+    if (old && old->wiring != &no_wiring && old->options.task == heir->options.task)
+        return model_rewire(heir, old->wiring);
+    return registry_route(&call->service->registry, text_of(call->entry->name), heir->wiring);
 }
 
 static bool install(struct call *call, bool keep_pending, const char **undo)
 {
     struct entry *entry = call->entry;
+    if (!wire(call, call->fetched.model))
+        return FAIL_MEMORY(&call->error);
     if (!entry->model)
         entry->ledger.next_serial = call->fetched.stored.next_serial;
     else if (!(*undo = succeed(call, call->fetched.model, keep_pending)))

@@ -6,9 +6,12 @@
 
 #include <unistd.h>
 
-static bool enrol(void *roster, const struct summary *summary)
+static bool enrol(void *context, const struct summary *summary)
 {
-    return roster_add(roster, text_of(summary->name));
+    struct registry *registry = context;
+    struct text name = text_of(summary->name);
+    return roster_add(&registry->roster, name) &&
+           routes_set(&registry->routes, name, summary->route);
 }
 
 static bool read_roster(struct service *service, struct error *error)
@@ -16,7 +19,7 @@ static bool read_roster(struct service *service, struct error *error)
     struct roster *roster = &service->registry.roster;
     roster_free(roster);
     uv_random(NULL, NULL, &roster->seed, sizeof roster->seed, 0, NULL);
-    return catalogue_visit(service->database, &EVERY_MODEL, enrol, roster, error);
+    return catalogue_visit(service->database, &EVERY_MODEL, enrol, &service->registry, error);
 }
 
 static bool open_folder(struct service *service, const char *folder, struct error *error)
@@ -66,6 +69,27 @@ void service_stop(struct service *service)
     service->committer.loop_is_busy = false;
     clerk_stop(&service->loader.rebuilder);
     committer_stop(&service->committer);
+}
+
+bool service_rewire(struct service *service, struct entry *entry, const struct wiring *wiring)
+{
+    if (!wiring_difference(wiring, entry->model->wiring))
+        return true;
+    const struct wiring *copy = wiring_copy(wiring);
+    if (!copy || !registry_route(&service->registry, text_of(entry->name), copy)) {
+        wiring_free(copy);
+        return false;
+    }
+    wiring_free(entry->model->wiring);
+    entry->model->wiring = copy;
+    service_save_afresh(service, entry);
+    return true;
+}
+
+void service_save_afresh(struct service *service, struct entry *entry)
+{
+    ledger_abandon_journal(&entry->ledger);
+    committer_note(&service->committer, entry);
 }
 
 bool service_check(const struct service *service, struct error *error)

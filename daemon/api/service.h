@@ -27,6 +27,12 @@ bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
 /* Checkpoints every model, then lets the loop end. No call may be under way. */
 void service_stop(struct service *service);
 
+/* For a model that is in no call's midst. False if memory ran out, and then nothing has changed. */
+bool service_rewire(struct service *service, struct entry *entry, const struct wiring *wiring);
+
+/* Follows a change that no replay could repeat. */
+void service_save_afresh(struct service *service, struct entry *entry);
+
 /* Whether changes are being saved; after a stop, whether all were. */
 bool service_check(const struct service *service, struct error *error);
 

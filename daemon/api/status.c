@@ -1,3 +1,4 @@
+#include "daemon/api/answer.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
@@ -64,14 +65,8 @@ static void pack_drift(const struct drift *drift, struct buffer *out)
     pack_string(out, "events");
     pack_array(out, kept);
     while (kept-- > 0) {
-        const struct drift_event *event = drift_recent(drift, kept);
-        pack_map(out, 3);
-        pack_string(out, "seen");
-        pack_count(out, event->seen);
-        pack_string(out, "error_before");
-        pack_number(out, event->before);
-        pack_string(out, "error_after");
-        pack_number(out, event->after);
+        pack_map(out, ANSWER_DRIFT_FIELDS);
+        answer_pack_drift(drift_recent(drift, kept), out);
     }
 }
 
@@ -95,7 +90,7 @@ static void pack_challenge(const struct model *model, struct buffer *out)
     pack_string(out, "challenger");
     pack_map(out, 5);
     pack_string(out, "options");
-    options_pack(&challenge->challenger->options, out);
+    recipe_pack(&challenge->challenger->options, &no_wiring, out);
     pack_bout(model, "score", challenge_overall(challenge), out);
     pack_bout(model, "recent", challenge_recent(challenge), out);
     pack_string(out, "refused");
@@ -125,7 +120,7 @@ enum progress method_status(struct call *call)
     pack_string(out, "seen");
     pack_count(out, model->state.seen);
     pack_string(out, "options");
-    options_pack(&model->options, out);
+    recipe_pack(&model->options, model->wiring, out);
     pack_scores(model, score_overall(&model->score), "score", "baselines", out);
     pack_scores(model, score_recent(&model->score), "recent", "recent_baselines", out);
     pack_drift(&model->state.drift, out);

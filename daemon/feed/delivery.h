@@ -25,7 +25,7 @@ struct delivery {
     struct flat_record record;
     bool planned;
     struct buffer plan; /* the names still to visit, from `next` on, each ending in a NUL */
-    size_t next;
+    size_t latest, next;
     msgpack_object params, map;
     msgpack_object_kv pairs[5];
     struct buffer packed;

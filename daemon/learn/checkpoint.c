@@ -7,7 +7,7 @@
 bool checkpoint_save(struct model *model, struct buffer *out)
 {
     struct archive archive = {.out = out};
-    options_pack(&model->options, out);
+    recipe_pack(&model->options, model->wiring, out);
     model_archive(model, &archive);
     if (model->challenge)
         return ARCHIVE(&archive, model->challenge->state) &&
@@ -15,19 +15,20 @@ bool checkpoint_save(struct model *model, struct buffer *out)
     return archive.state == ARCHIVE_SOUND;
 }
 
-static bool load_options(struct text *bytes, struct options *options, struct error *error)
+static bool load_recipe(struct text *bytes, struct recipe *recipe, struct error *error)
 {
     struct frame frame = {0};
+    struct frame_limits limits = {4 * (size_t)LIMIT_OPTION_TEXT_BYTES, LIMIT_OPTION_TEXT_BYTES};
     msgpack_object map;
     msgpack_zone zone;
-    if (frame_scan(&frame, *bytes, (struct frame_limits){4096, 256}, error) != FRAME_WHOLE)
+    if (frame_scan(&frame, *bytes, limits, error) != FRAME_WHOLE)
         return FAIL(error, ERROR_DAMAGED_MODEL, "the checkpoint's options are unreadable");
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
     bool loaded = frame_decode(bytes, &zone, &map, error) &&
                   (map.type == MSGPACK_OBJECT_MAP ||
                    FAIL(error, ERROR_DAMAGED_MODEL, "the checkpoint has no options")) &&
-                  options_parse(options, &map, error);
+                  recipe_parse(recipe, &map, error);
     msgpack_zone_destroy(&zone);
     return loaded;
 }
@@ -43,10 +44,10 @@ static bool check_archive(const struct archive *archive, struct error *error)
 /* Even after a failure, the model is the caller's to free. */
 static bool load_model(struct archive *archive, struct model **model, struct error *error)
 {
-    struct options options;
-    if (!load_options(&archive->in, &options, error))
+    struct recipe recipe;
+    if (!load_recipe(&archive->in, &recipe, error))
         return false;
-    *model = model_new(&options);
+    *model = model_new(&recipe.options, &recipe.wiring);
     if (archive_allocated(archive, *model))
         model_archive(*model, archive);
     if (archive_loading(archive))

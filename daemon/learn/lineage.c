@@ -16,15 +16,18 @@ static void forget_past(struct model *model)
 struct belongings {
     struct pending pending;
     struct sources sources;
+    struct repeats *repeats;
     struct challenge *challenge;
     struct buffer origin;
 };
 
 static struct belongings exchange(struct model *model, struct belongings given)
 {
-    struct belongings had = {model->pending, model->sources, model->challenge, model->origin};
+    struct belongings had = {model->pending, model->sources, model->repeats, model->challenge,
+                             model->origin};
     model->pending = given.pending;
     model->sources = given.sources;
+    model->repeats = given.repeats;
     model->challenge = given.challenge;
     model->origin = given.origin;
     return had;

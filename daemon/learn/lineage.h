@@ -4,5 +4,5 @@
 #include "daemon/learn/model.h"
 
 /* All that the model has learnt, with none of its past: no samples seen, scores, drift events,
- * writers, waiting rows or challenger. */
+ * writers, records, waiting rows or challenger. */
 struct model *lineage_copy(struct model *model, struct text origin, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
+#include "daemon/learn/records/repeats.h"
 
 uint32_t model_outputs(const struct model *model, uint32_t classes)
 {
@@ -66,7 +67,17 @@ static bool start(struct model *model)
     return true;
 }
 
-struct model *model_new(const struct options *options)
+bool model_rewire(struct model *model, const struct wiring *wiring)
+{
+    const struct wiring *copy = wiring_copy(wiring);
+    if (!copy)
+        return false;
+    wiring_free(model->wiring);
+    model->wiring = copy;
+    return true;
+}
+
+struct model *model_new(const struct options *options, const struct wiring *wiring)
 {
     const struct learner_class *class =
         options_kernel_is(options, KERNEL_LINEAR) ? &linear_class : &kernel_class;
@@ -76,7 +87,7 @@ struct model *model_new(const struct options *options)
     model->options = *options;
     model->learner = (struct learner *)(model + 1);
     *model->learner = (struct learner){.class = class, .options = &model->options};
-    if (start(model))
+    if (start(model) && model_rewire(model, wiring))
         return model;
     model_free(model);
     return NULL;
@@ -92,6 +103,8 @@ void model_free(struct model *model)
     scaler_free(&model->features);
     reservoir_free(model->reservoir);
     sources_free(&model->sources);
+    repeats_free(model->repeats);
+    wiring_free(model->wiring);
     buffer_free(&model->origin);
     challenge_end(model);
     pending_free(&model->pending);
@@ -206,6 +219,7 @@ void model_archive(struct model *model, struct archive *archive)
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
     sources_archive(&model->sources, archive);
+    repeats_archive(&model->repeats, archive);
     archive_origin(&model->origin, archive);
     if (archive_loading(archive) && options->task == TASK_CLASSIFY)
         check_class_numbers(model, archive);

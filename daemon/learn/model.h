@@ -4,6 +4,7 @@
 
 #include "daemon/learn/input/encoder.h"
 #include "daemon/learn/pending.h"
+#include "daemon/learn/recipe.h"
 #include "daemon/learn/reservoir.h"
 #include "daemon/learn/rules/learner.h"
 #include "daemon/learn/sources.h"
@@ -16,6 +17,7 @@
 
 struct model {
     struct options options;
+    const struct wiring *wiring; /* its own; see wiring_copy */
     struct encoder encoder;
     struct names classes;
     struct scaler features;
@@ -24,7 +26,8 @@ struct model {
     struct reservoir *reservoir; /* if model_memory is not zero */
     struct pending pending;
     struct sources sources;
-    struct grid history; /* one row: the latest labels, newest first, NaN until there are any */
+    struct repeats *repeats; /* once it has had a record with a time */
+    struct grid history;     /* one row: the latest labels, newest first, NaN until there are any */
 
     struct buffer origin; /* the name of the model that it started from, if any */
     struct challenge *challenge;
@@ -44,8 +47,11 @@ struct model {
 
 /* model.c */
 
-struct model *model_new(const struct options *options);
+struct model *model_new(const struct options *options, const struct wiring *wiring);
 void model_free(struct model *model);
+
+/* False if memory ran out, and then nothing has changed. */
+bool model_rewire(struct model *model, const struct wiring *wiring);
 
 /* How many scores it has for that many classes. */
 uint32_t model_outputs(const struct model *model, uint32_t classes);
@@ -62,8 +68,7 @@ uint64_t model_effort(const struct model *model, uint64_t row_length);
 double model_weight(const struct model *model, uint32_t output, uint32_t slot);
 double model_bias(const struct model *model, uint32_t output);
 
-/* Everything but the options and the challenge. To load, give it a new model with the same options.
- */
+/* All but the recipe and the challenge. To load, give it a new model with the same recipe. */
 void model_archive(struct model *model, struct archive *archive);
 
 /* predict.c */

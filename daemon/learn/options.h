@@ -1,4 +1,4 @@
-/* What `create` takes. One table in options.c parses, checks and prints them. */
+/* The options that say how a model learns. They are fixed for its life. */
 #pragma once
 
 #include "proto/buffer.h"
@@ -51,14 +51,6 @@ struct options {
     double width, offset, delta, epsilon, coverage, label_timeout;
     struct quantiles quantiles;
 };
-
-bool options_parse(struct options *options, const msgpack_object *map, struct error *error);
-
-/* Writes the map of those in force; parsing it gives the same options. */
-void options_pack(const struct options *options, struct buffer *out);
-
-/* The name of the first option in which the two differ, or NULL. */
-const char *options_difference(const struct options *a, const struct options *b);
 
 const char *task_name(enum task task);
 const char *rule_name(enum rule rule);

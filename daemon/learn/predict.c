@@ -75,6 +75,15 @@ void model_interpret(const struct model *model, const struct row *row,
     anchor_apply(&model->state.anchor, anchor_of(model, row), prediction);
 }
 
+/* Learning the row overwrites the originals. */
+static void keep_answer(const struct model *model, struct workspace *work)
+{
+    if (model->options.task == TASK_CLASSIFY)
+        memcpy(work->answer, work->probabilities, model->classes.count * sizeof(double));
+    else if (model->options.loss == LOSS_QUANTILE)
+        memcpy(work->answer, work->estimates, sizeof work->estimates);
+}
+
 bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
                    struct workspace *work, struct error *error)
 {
@@ -86,6 +95,8 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
     if (!model_scores_within(model, square(LIMIT_FEATURE_MAGNITUDE), work))
         return FAIL_DIVERGED(error);
     model_interpret(model, &sample->row, prediction, work);
+    if (sample->details == DETAIL_ALL)
+        keep_answer(model, work);
     if (sample->details & DETAIL_NOVELTY)
         novelty_predict(&model->novelty, model->learner->features, &sample->row, prediction, work);
     if (sample->details & DETAIL_INTERVAL && model->options.task == TASK_REGRESS)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/learn/grid.h"
+#include "daemon/learn/input/dates.h"
 #include "daemon/learn/simd/simd.h"
 #include "proto/limits.h"
 
@@ -12,7 +13,7 @@ enum {
     MOST_DIMENSIONS = 256,    /* of the learnt kernel */
     EXEMPLAR_DIMENSIONS = 64, /* that novelty compares */
     /* The extra room pads a row, and keeps the arrays from sharing their low address bits. */
-    ROW_ROOM = LIMIT_SPARSE_FEATURES + LIMIT_HISTORY + 5 * ROW_PADDING,
+    ROW_ROOM = LIMIT_SPARSE_FEATURES + LIMIT_HISTORY + LIMIT_DATES * DATE_PARTS + 5 * ROW_PADDING,
     CENTRE_ROOM = LIMIT_BUDGET + 3 * CENTRE_BLOCK,
 };
 
@@ -58,6 +59,7 @@ struct workspace {
     double estimates[LIMIT_QUANTILES];
     double slopes[LIMIT_CLASSES];
     double probabilities[LIMIT_CLASSES];
+    double answer[LIMIT_CLASSES]; /* of a detailed prediction: its probabilities or quantiles */
     double trial_scores[LIMIT_CLASSES];
     struct opinions opinions[LIMIT_CLASSES];
     double head_slopes[MOST_HEADS][LIMIT_CLASSES];

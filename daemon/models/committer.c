@@ -294,14 +294,14 @@ static struct change *enlist(struct committer *committer, struct entry *entry,
 
 struct change *committer_amend(struct committer *committer, struct entry *entry)
 {
-    struct change *change = change_new(entry->name);
+    struct change *change = change_new(entry->name, text_of(""));
     return change ? enlist(committer, entry, change) : NULL;
 }
 
 /* It gets a checkpoint, so that it restores to the bit on any build, and keeps the spare too. */
 struct change *committer_snapshot(struct committer *committer, struct entry *entry)
 {
-    struct change *change = change_new(entry->name);
+    struct change *change = change_new(entry->name, text_of(""));
     if (!change || !seal(committer, entry, true)) {
         changes_free(change);
         return NULL;

@@ -61,6 +61,8 @@ static void hand_over(struct load *load)
     struct entry *entry = load->entry;
     entry->model = load->model;
     entry->ledger = load->ledger;
+    /* Its route is known already, unless a damaged file has lost it. */
+    registry_route(load->loader->committer->registry, text_of(entry->name), entry->model->wiring);
     if (!entry->ledger.gap)
         return;
     log_line(LOG_WARNING,

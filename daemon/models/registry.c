@@ -61,13 +61,25 @@ struct entry *registry_recall(struct registry *registry, struct text name)
     return entry;
 }
 
-struct entry *registry_add(struct registry *registry, struct text name)
+bool registry_route(struct registry *registry, struct text name, const struct wiring *wiring)
+{
+    return routes_set(&registry->routes, name, routes_key_of(name, wiring));
+}
+
+static void strike_off(struct registry *registry, struct text name)
+{
+    roster_remove(&registry->roster, name);
+    registry_route(registry, name, &no_wiring);
+}
+
+struct entry *registry_add(struct registry *registry, struct text name, const struct wiring *wiring)
 {
     if (!roster_add(&registry->roster, name))
         return NULL;
-    struct entry *entry = registry_recall(registry, name);
+    struct entry *entry =
+        registry_route(registry, name, wiring) ? registry_recall(registry, name) : NULL;
     if (!entry)
-        roster_remove(&registry->roster, name);
+        strike_off(registry, name);
     return entry;
 }
 
@@ -81,7 +93,7 @@ void registry_evict(struct registry *registry, struct entry *entry)
 
 void registry_remove(struct registry *registry, struct entry *entry)
 {
-    roster_remove(&registry->roster, text_of(entry->name));
+    strike_off(registry, text_of(entry->name));
     registry_evict(registry, entry);
 }
 
@@ -89,4 +101,5 @@ void registry_free(struct registry *registry)
 {
     TABLE_FREE(registry->entries, entry_free);
     roster_free(&registry->roster);
+    routes_free(&registry->routes);
 }

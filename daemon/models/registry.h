@@ -5,10 +5,12 @@
 #include "daemon/models/ledger.h"
 #include "daemon/models/queue.h"
 #include "daemon/models/roster.h"
+#include "daemon/models/routes.h"
 
 struct entry {
     struct model *model; /* NULL until it is loaded, or if that failed */
     bool loading;
+    bool hinted;             /* the log has said why it may not be learning */
     enum error_code failure; /* of the load */
     struct queue queue;
     struct ledger ledger;
@@ -21,6 +23,7 @@ struct entry {
 
 struct registry {
     struct roster roster;
+    struct routes routes;
     struct entry *entries, *oldest;
 };
 
@@ -39,7 +42,11 @@ struct text registry_template_for(const struct registry *registry, struct text n
 
 /* An entry without a model: for a name on the roster, and for a new one. NULL if memory ran out. */
 struct entry *registry_recall(struct registry *registry, struct text name);
-struct entry *registry_add(struct registry *registry, struct text name);
+struct entry *registry_add(struct registry *registry, struct text name,
+                           const struct wiring *wiring);
+
+/* Notes the wiring that a model is about to have. False if memory ran out. */
+bool registry_route(struct registry *registry, struct text name, const struct wiring *wiring);
 
 /* Both free the entry. The first leaves its name on the roster. */
 void registry_evict(struct registry *registry, struct entry *entry);

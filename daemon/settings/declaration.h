@@ -1,7 +1,7 @@
 /* A model that the settings say should exist. */
 #pragma once
 
-#include "daemon/learn/options.h"
+#include "daemon/learn/recipe.h"
 #include "daemon/learn/table.h"
 
 /* They form a table by name, which keeps the order of the file. */
@@ -10,7 +10,7 @@ struct declaration {
     unsigned line; /* of its heading */
     char name[LIMIT_MODEL_NAME_BYTES + 1];
     char seed[LIMIT_MODEL_NAME_BYTES + 1]; /* start_from, or "" */
-    struct options options;                /* unless it has a seed */
+    struct recipe recipe;                  /* unless it has a seed */
     struct buffer pairs; /* its lines, as `count` entries of the map that `create` takes */
     size_t count;
     struct buffer words; /* the same for learnctl, each after a space */

@@ -76,13 +76,13 @@ bool model_section_set(struct model_section *section, const char *key, const cha
     return !(declaration->words.failed || declaration->pairs.failed) || FAIL_MEMORY(error);
 }
 
-static bool parse_map(struct text packed, struct options *options, struct error *error)
+static bool parse_map(struct text packed, struct recipe *recipe, struct error *error)
 {
     msgpack_zone zone;
     msgpack_object map;
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
-    bool good = frame_decode(&packed, &zone, &map, error) && options_parse(options, &map, error);
+    bool good = frame_decode(&packed, &zone, &map, error) && recipe_parse(recipe, &map, error);
     msgpack_zone_destroy(&zone);
     return good;
 }
@@ -92,8 +92,8 @@ static bool parse_options(struct declaration *declaration, struct error *error)
     struct buffer map = {0};
     pack_map(&map, declaration->count);
     buffer_append(&map, declaration->pairs.bytes, declaration->pairs.size);
-    bool good = map.failed ? FAIL_MEMORY(error)
-                           : parse_map(buffer_text(&map), &declaration->options, error);
+    bool good =
+        map.failed ? FAIL_MEMORY(error) : parse_map(buffer_text(&map), &declaration->recipe, error);
     buffer_free(&map);
     return good;
 }

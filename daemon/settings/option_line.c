@@ -1,6 +1,6 @@
 #include "daemon/settings/option_line.h"
 
-#include "daemon/learn/options.h"
+#include "daemon/learn/recipe.h"
 #include "daemon/settings/settings.h"
 #include "daemon/settings/spelling.h"
 #include "proto/pack.h"
@@ -69,9 +69,9 @@ static bool check_words(const char *key, struct text item, struct error *error)
 {
     msgpack_object_kv pair = {string_object(text_of(key)), string_object(item)};
     msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {1, &pair}};
-    struct options options;
+    struct recipe recipe;
     struct error complaint;
-    if (options_parse(&options, &map, &complaint))
+    if (recipe_parse(&recipe, &map, &complaint))
         return true;
     if (complaint.code == ERROR_UNKNOWN_KEY)
         return unknown_option(key, complaint, error);

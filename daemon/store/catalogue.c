@@ -29,8 +29,12 @@ bool catalogue_visit(struct database *database, const struct selection *selectio
     bool fits = true;
     int result = SQLITE_DONE;
     while (fits && (result = sqlite3_step(statement)) == SQLITE_ROW) {
-        struct summary summary = {column_string(statement, 0), column_string(statement, 1),
-                                  column_string(statement, 2), standing_read(statement, 3)};
+        struct summary summary = {
+            column_string(statement, 0),
+            column_string(statement, 1),
+            column_string(statement, 2),
+            standing_read(statement, 3),
+            {sqlite3_column_blob(statement, 8), (size_t)sqlite3_column_bytes(statement, 8)}};
         fits = summary.name && summary.task && summary.rule && visit(context, &summary);
     }
     return sql_conclude(statement, result, error) && (fits || FAIL_MEMORY(error));
@@ -54,6 +58,7 @@ bool catalogue_put(struct database *database, const struct summary *summary, str
     sqlite3_bind_text(statement, 2, summary->task, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 3, summary->rule, -1, SQLITE_STATIC);
     standing_bind(statement, 4, &summary->standing);
+    sqlite3_bind_blob(statement, 9, summary->route.bytes, (int)summary->route.size, SQLITE_STATIC);
     return sql_run(statement, error);
 }
 

@@ -2,11 +2,16 @@
 
 #include "daemon/store/sql.h"
 
-struct change *change_new(const char *model)
+struct change *change_new(const char *model, struct text route)
 {
-    struct change *change = heap_zeroed(sizeof *change + strlen(model) + 1);
-    if (change)
-        change->summary.name = memcpy(change->model, model, strlen(model) + 1);
+    size_t name_size = strlen(model) + 1;
+    struct change *change = heap_zeroed(sizeof *change + name_size + route.size);
+    if (!change)
+        return NULL;
+    change->summary.name = memcpy(change->model, model, name_size);
+    if (route.size > 0)
+        change->summary.route =
+            (struct text){memcpy(change->model + name_size, route.bytes, route.size), route.size};
     return change;
 }
 

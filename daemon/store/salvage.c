@@ -101,7 +101,7 @@ static int copy_table(sqlite3 *from, sqlite3 *to, const char *reading, const cha
 int salvage_all(sqlite3 *from, sqlite3 *to)
 {
     static const char list_the_unlisted[] =
-        "INSERT OR IGNORE INTO models SELECT DISTINCT model, '?', '?', 0, 0, 0, NULL, NULL"
+        "INSERT OR IGNORE INTO models SELECT DISTINCT model, '?', '?', 0, 0, 0, NULL, NULL, NULL"
         " FROM records; COMMIT";
     int result = copy_records(from, to);
     if (result == SQLITE_OK)
@@ -111,6 +111,6 @@ int salvage_all(sqlite3 *from, sqlite3 *to)
                             "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
     if (result == SQLITE_OK)
         result = copy_table(from, to, "SELECT * FROM models",
-                            "INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+                            "INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
     return result == SQLITE_OK ? sqlite3_exec(to, list_the_unlisted, NULL, NULL, NULL) : result;
 }

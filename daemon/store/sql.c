@@ -7,7 +7,8 @@
 const char sql_schema[] = "CREATE TABLE models ("
                           "    name TEXT NOT NULL PRIMARY KEY,"
                           "    task TEXT NOT NULL,"
-                          "    rule TEXT NOT NULL," STANDING_COLUMNS ") WITHOUT ROWID;"
+                          "    rule TEXT NOT NULL," STANDING_COLUMNS ","
+                          "    route BLOB) WITHOUT ROWID;"
                           "CREATE TABLE records ("
                           "    model TEXT NOT NULL,"
                           "    serial INTEGER NOT NULL,"
@@ -32,7 +33,7 @@ static const char *const texts[STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_COMMIT] = "COMMIT",
     [SQL_ROLLBACK] = "ROLLBACK",
-    [SQL_PUT_MODEL] = "INSERT OR REPLACE INTO models VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+    [SQL_PUT_MODEL] = "INSERT OR REPLACE INTO models VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [SQL_REMOVE_MODEL] = "DELETE FROM models WHERE name = ?1",
     [SQL_MODEL_TIME] = "SELECT time FROM models WHERE name = ?1",
     [SQL_LIST] = "SELECT *" SELECTED "ORDER BY name" PAGE,

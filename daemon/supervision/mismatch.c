@@ -12,7 +12,7 @@ const char *mismatch_find(const struct declaration *declaration, const struct en
                                                                                : "start_from";
     if (origin->size && name_is_template(text_of(entry->name)))
         return "start_from";
-    return options_difference(&declaration->options, &entry->model->options);
+    return options_difference(&declaration->recipe.options, &entry->model->options);
 }
 
 bool mismatch_is_free_to_mend(const struct entry *entry)
@@ -42,7 +42,7 @@ void mismatch_warn(const struct declaration *declaration, const struct model *mo
     shell_quote(&word, declaration->name);
     buffer_append(&word, "", 1);
     const char *name = word.failed ? "NAME" : word.bytes;
-    if (!declaration->seed[0] && declaration->options.task != model->options.task)
+    if (!declaration->seed[0] && declaration->recipe.options.task != model->options.task)
         log_line(LOG_WARNING,
                  KEPT "To start afresh, export it if it is wanted, run `learnctl drop %s`, and "
                       "reload",

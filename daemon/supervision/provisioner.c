@@ -1,5 +1,7 @@
 #include "daemon/supervision/provisioner.h"
 
+#include "daemon/api/methods.h"
+#include "daemon/api/origin.h"
 #include "daemon/learn/export.h"
 #include "daemon/learn/lineage.h"
 #include "daemon/log.h"
@@ -31,12 +33,12 @@ static bool begin(struct provisioner *provisioner, const char *method, enum step
            call_begin(call, text_of(method), &provisioner->params, packed);
 }
 
-static bool begin_create(struct provisioner *provisioner)
+static bool begin_create(struct provisioner *provisioner, enum step step)
 {
     const struct declaration *declaration = provisioner->current;
     struct buffer *out = open_params(provisioner, declaration->name, declaration->count);
     buffer_append(out, declaration->pairs.bytes, declaration->pairs.size);
-    return begin(provisioner, "create", STEP_CREATE);
+    return begin(provisioner, "create", step);
 }
 
 /* Asking after a model brings it into memory. */
@@ -68,11 +70,27 @@ static enum progress replace(struct provisioner *provisioner)
     const struct declaration *declaration = provisioner->current;
     bool begun;
     if (!declaration->seed[0])
-        begun =
-            keep_heir(provisioner, model_new(&declaration->options)) && begin_replace(provisioner);
+        begun = keep_heir(provisioner,
+                          model_new(&declaration->recipe.options, &declaration->recipe.wiring)) &&
+                begin_replace(provisioner);
     else
         begun = provisioner->heir.size ? begin_replace(provisioner) : begin_fetch_seed(provisioner);
     return begun ? CALL_SLICED : CALL_FAILED;
+}
+
+/* Follows a create. What a seed has brought stays, unless the declaration says otherwise. */
+static enum progress rewire(struct provisioner *provisioner)
+{
+    const struct declaration *declaration = provisioner->current;
+    struct call *call = &provisioner->call;
+    struct recipe seeded;
+    if (declaration->seed[0] && !origin_read_changes(call, call->entry->model, false, &seeded))
+        return CALL_FAILED;
+    const struct recipe *recipe = declaration->seed[0] ? &seeded : &declaration->recipe;
+    if (recipe->options.task != call->entry->model->options.task ||
+        service_rewire(call->service, call->entry, &recipe->wiring))
+        return CALL_DONE;
+    return CALL_FAIL_MEMORY(call);
 }
 
 static enum progress after_create(struct provisioner *provisioner, enum progress progress)
@@ -81,12 +99,12 @@ static enum progress after_create(struct provisioner *provisioner, enum progress
     if (progress == CALL_FAILED && call->error.code != ERROR_MODEL_EXISTS)
         return CALL_FAILED;
     const char *option = mismatch_find(provisioner->current, call->entry);
-    if (!option)
-        return CALL_DONE;
+    if (!option || provisioner->step == STEP_REWIRE)
+        return rewire(provisioner);
     if (mismatch_is_free_to_mend(call->entry))
         return replace(provisioner);
     mismatch_warn(provisioner->current, call->entry->model, option);
-    return CALL_DONE;
+    return rewire(provisioner);
 }
 
 /* The model may have learnt while its seed was loaded, so it is looked at again. */
@@ -96,7 +114,7 @@ static enum progress after_fetch_seed(struct provisioner *provisioner)
     struct text seed = text_of(provisioner->current->seed);
     buffer_append(&provisioner->origin, seed.bytes, seed.size);
     bool begun = keep_heir(provisioner, lineage_copy(call->entry->model, seed, &call->error)) &&
-                 begin_create(provisioner);
+                 begin_create(provisioner, STEP_CREATE);
     return begun ? CALL_SLICED : CALL_FAILED;
 }
 
@@ -107,18 +125,18 @@ static enum progress after_replace(struct provisioner *provisioner)
     if (origin->size == 0)
         buffer_move(origin, &provisioner->origin);
     mismatch_note_mended(provisioner->current);
-    return CALL_DONE;
+    return begin_create(provisioner, STEP_REWIRE) ? CALL_SLICED : CALL_FAILED;
 }
 
 /* Says how the whole declaration stands. CALL_SLICED means that there is more to do at once. */
 static enum progress advance(struct provisioner *provisioner)
 {
-    if (provisioner->step == STEP_BEGIN && !begin_create(provisioner))
+    if (provisioner->step == STEP_BEGIN && !begin_create(provisioner, STEP_CREATE))
         return CALL_FAILED;
     enum progress progress = call_run(&provisioner->call);
     if (progress == CALL_WAITING || progress == CALL_SLICED)
         return progress;
-    if (provisioner->step == STEP_CREATE)
+    if (provisioner->step == STEP_CREATE || provisioner->step == STEP_REWIRE)
         return after_create(provisioner, progress);
     if (progress == CALL_FAILED)
         return CALL_FAILED;

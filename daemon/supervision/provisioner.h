@@ -12,7 +12,7 @@ struct provisioner {
     const struct declaration *current; /* NULL when there is no work */
     bool cancelled;
 
-    enum step { STEP_BEGIN, STEP_CREATE, STEP_FETCH_SEED, STEP_REPLACE } step;
+    enum step { STEP_BEGIN, STEP_CREATE, STEP_FETCH_SEED, STEP_REPLACE, STEP_REWIRE } step;
     struct buffer heir;   /* the export of the model to replace it with */
     struct buffer origin; /* and its origin, which an import would not give a template */
     struct call call;

@@ -12,10 +12,10 @@ from harness import Client, Daemon, floats, notification, request, until
 LINEAR = dict(task="regress", rule="kaczmarz")
 LADDER = ["predict", "learn", "admin"]
 NEEDS = {
-    "predict": "predict status weights explain trace list ping".split(),
-    "learn": "learn label create".split(),
+    "predict": "predict status weights explain trace subscribe list ping".split(),
+    "learn": "learn label record create".split(),
     "admin": "drop snapshot snapshots forget restore export import backup".split()
-    + "challenge promote dismiss".split(),
+    + "challenge promote dismiss set".split(),
 }
 RIGHT_OF = {method: right for right, methods in NEEDS.items() for method in methods}
 WITHOUT_MODEL = {"list", "ping", "backup"}

@@ -44,6 +44,7 @@ ALREADY_DONE = dict(
 )
 CAUSES = "error: .*(memory|disk I/O|is full|Input/output|No space)"
 VARYING_REPLIES = {"snapshot", "snapshots", "backup", "list", "trace"}  # they hold the time of day
+VARYING_REPLIES |= {"record"}  # a repeat is a duplicate
 
 
 def lessons(model, source):
@@ -95,9 +96,13 @@ def every_method(exported):
         ("import", dict(model="copy", data=exported)),
         ("import", dict(model="kernel", data=exported)),
         ("backup", dict(offset=0)),
+        ("set", dict(model="sparse", target="y", calendar=True)),
+        ("subscribe", dict(model="sparse", events="drift")),
+        ("record", dict(model="sparse", x={"a": 1, "y": 2}, time=10**18, predictions=True)),
+        ("record", dict(model="sparse", x={"a": 1})),
         ("drop", dict(model="sparse")),
         ("learn", dict(model="copy", source="d", seq=1, x={"a": 1}, y="new class")),
-        ("create", dict(model="pump/*", start_from="gaussian")),
+        ("create", dict(model="pump/*", start_from="gaussian", target="y", key="device")),
         ("predict", dict(model="pump/1", x={"a": 1})),
         ("learn", dict(model="pump/1", source="e", seq=1, x={"a": 1}, y=1)),
         ("predict", dict(model="pump/1", x={"a": 2}, id="e")),

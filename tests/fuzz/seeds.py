@@ -98,6 +98,10 @@ def fleet(options, task):
     device = [("predict", dict(x=[1], id=7)), ("challenge", dict(rule="bregman"))]
     device += [*lessons(task, 4), *QUESTIONS, ("promote", {}), ("label", dict(id=7, y=1))]
     device += [("challenge", dict(start_from="m")), ("dismiss", {})]
+    fields = dict(y=1, unit=7, a=0.5, day="2026-01-31T12:00:00.5+01:00")
+    device += [("set", dict(target="y", key="unit", calendar=True))]
+    device += [("subscribe", dict(events=["prediction", "anomaly"], threshold=2))]
+    device += [("record", dict(x=fields, time=10**18, predictions=True))] * 2
     calls += [(method, dict(params, model="d/1")) for method, params in device]
     calls += [("list", dict(prefix="d", contains="/", after="d", limit=1))]
     return calls + [("list", dict(order="worst", offset=1))]

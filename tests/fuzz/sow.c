@@ -11,10 +11,10 @@ int main(void)
     static char input[1 << 20];
     struct script script = script_open((struct text){input, fread(input, 1, sizeof input, stdin)});
     msgpack_object map;
-    struct options options;
+    struct recipe recipe;
     struct error error;
-    REQUIRE(script_next_value(&script, &map) && options_parse(&options, &map, &error));
-    struct model *model = model_new(&options);
+    REQUIRE(script_next_value(&script, &map) && recipe_parse(&recipe, &map, &error));
+    struct model *model = model_new(&recipe.options, &recipe.wiring);
     REQUIRE(model);
     script_play(&script, model, script_workspace(0));
     REQUIRE(script.rest.size == 0);

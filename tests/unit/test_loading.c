@@ -167,7 +167,7 @@ TEST(a_small_checkpoint_cannot_claim_much_memory)
     encoder_archive(&pupil.model->encoder, &archive);
     classes_archive(&pupil.model->classes, LIMIT_CLASSES, &archive);
 
-    struct model *model = model_new(&pupil.model->options);
+    struct model *model = model_new(&pupil.model->options, &no_wiring);
     size_t before = heap_used();
     archive = (struct archive){.in = buffer_text(&checkpoint)};
     model_archive(model, &archive);

@@ -11,20 +11,13 @@ struct key {
     char bytes[1 + LIMIT_NAME_BYTES];
 };
 
-/* Packed labels are floats, so a whole float means that integer. */
-static msgpack_object as_integer(double number)
-{
-    if (number < 0)
-        return (msgpack_object){MSGPACK_OBJECT_NEGATIVE_INTEGER, {.i64 = (int64_t)number}};
-    return (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = (uint64_t)number}};
-}
-
-/* Empty if the label cannot be a class. */
+/* Empty if the label cannot be a class. Packed labels are floats, so a whole one is that integer.
+ */
 static struct text name_of(msgpack_object label, struct key *key)
 {
     if ((label.type == MSGPACK_OBJECT_FLOAT32 || label.type == MSGPACK_OBJECT_FLOAT64) &&
         fabs(label.via.f64) <= 0x1p53 && label.via.f64 == (double)(int64_t)label.via.f64)
-        label = as_integer(label.via.f64);
+        label = value_of_integer((int64_t)label.via.f64);
     key->bytes[0] = (char)label.type;
     switch (label.type) {
     case MSGPACK_OBJECT_STR:

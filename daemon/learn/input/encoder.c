@@ -13,13 +13,17 @@ struct reading {
     uint32_t room;
     struct names strangers; /* kept only to notice one that comes twice */
     struct arrivals arrivals;
-    uint32_t count, next_slot, new_parents, history;
+    uint32_t count, next_slot, new_parents, history, dates;
     bool in_order, ascending;
     bool trusted; /* the names are our own */
 };
 
 struct digits {
     char bytes[20];
+};
+
+struct key {
+    char bytes[2 * LIMIT_NAME_BYTES + 1];
 };
 
 static struct text spell(uint64_t number, struct digits *digits)
@@ -142,23 +146,69 @@ static bool meet_category(struct reading *reading, struct text name, struct text
     return true;
 }
 
-static bool place_category(struct reading *reading, struct text name, struct text category)
+/* The name of a category's slot, which is empty if it would be too long. */
+static struct text key_of(struct text name, struct text category, struct key *key)
 {
-    char bytes[2 * LIMIT_NAME_BYTES + 1];
-    struct text key = {bytes, name.size + 1 + category.size};
-    uint32_t slot = NO_NAME;
-    if (key.size <= sizeof bytes) {
-        memcpy(bytes, name.bytes, name.size);
-        bytes[name.size] = CATEGORY_MARK;
-        memcpy(bytes + name.size + 1, category.bytes, category.size);
-        slot = find(reading, key);
-    }
+    if (name.size + 1 + category.size > sizeof key->bytes)
+        return text_of("");
+    memcpy(key->bytes, name.bytes, name.size);
+    key->bytes[name.size] = CATEGORY_MARK;
+    memcpy(key->bytes + name.size + 1, category.bytes, category.size);
+    return (struct text){key->bytes, name.size + 1 + category.size};
+}
+
+static bool place_part(struct reading *reading, struct text name, struct text part, double value)
+{
+    struct key room;
+    struct text key = key_of(name, part, &room);
+    uint32_t slot = key.size ? find(reading, key) : NO_NAME;
     if (slot == NO_NAME &&
-        !(check_text(reading, name, "feature") && check_text(reading, category, "category") &&
+        !(check_text(reading, name, "feature") && check_text(reading, part, "category") &&
           meet_category(reading, name, key, &slot)))
         return false;
-    append(reading, slot, 1);
+    append(reading, slot, value);
     return true;
+}
+
+static bool place_category(struct reading *reading, struct text name, struct text category)
+{
+    return place_part(reading, name, category, 1);
+}
+
+static bool place_date(struct reading *reading, struct text name, const struct moment *moment)
+{
+    struct date_part parts[DATE_PARTS];
+    if (++reading->dates > LIMIT_DATES)
+        return FAIL(reading->error, ERROR_LIMIT_EXCEEDED, "a row may have %d dates", LIMIT_DATES);
+    for (size_t i = 0, count = date_split(moment, parts); i < count; i++)
+        if (!place_part(reading, name, text_of(parts[i].name), parts[i].value))
+            return false;
+    return true;
+}
+
+bool encoder_is_date(const struct encoder *encoder, struct text name)
+{
+    struct key room;
+    return name.size <= LIMIT_NAME_BYTES &&
+           (names_find(&encoder->names, key_of(name, text_of(DATE_OF_DAY), &room)) != NO_NAME ||
+            names_find(&encoder->names, key_of(name, text_of(DATE_OF_YEAR), &room)) != NO_NAME);
+}
+
+static bool place_string(struct reading *reading, struct text name, struct text string)
+{
+    struct moment moment;
+    return calendar_read(string, &moment) && encoder_is_date(reading->encoder, name)
+               ? place_date(reading, name, &moment)
+               : place_category(reading, name, string);
+}
+
+static bool place_extension(struct reading *reading, struct text name, const msgpack_object *value)
+{
+    struct moment moment;
+    if (date_read(value, &moment))
+        return place_date(reading, name, &moment);
+    return FAIL(reading->error, ERROR_BAD_FEATURE,
+                "feature %s is an extension value, but no timestamp or ISO 8601 date", QUOTE(name));
 }
 
 static bool out_of_range(struct text name, double value, struct error *error)
@@ -174,7 +224,9 @@ static bool place(struct reading *reading, struct text name, const msgpack_objec
         if (fabs(number) > LIMIT_FEATURE_MAGNITUDE)
             return out_of_range(name, number, reading->error);
     } else if (value->type == MSGPACK_OBJECT_STR) {
-        return place_category(reading, name, value_text(value));
+        return place_string(reading, name, value_text(value));
+    } else if (value->type == MSGPACK_OBJECT_EXT) {
+        return place_extension(reading, name, value);
     } else if (value->type == MSGPACK_OBJECT_BOOLEAN) {
         number = value->via.boolean;
     } else if (value->type != MSGPACK_OBJECT_NIL) {

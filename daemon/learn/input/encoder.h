@@ -39,5 +39,8 @@ uint32_t encoder_pack_unknown(const struct encoder *encoder, const struct sample
 /* Whether this slot's feature has slots for categories. */
 bool encoder_has_categories(const struct encoder *encoder, uint32_t slot);
 
+/* Whether the feature of this name has had a date or a time of day. */
+bool encoder_is_date(const struct encoder *encoder, struct text name);
+
 void encoder_archive(struct encoder *encoder, struct archive *archive);
 void encoder_free(struct encoder *encoder);

@@ -94,10 +94,10 @@ static struct options options_of(char *words)
         msgpack_object key = string_of(strsep(&word, "="));
         pairs[map.via.map.size++] = (msgpack_object_kv){key, option_value(word, terms)};
     }
-    struct options options;
+    struct recipe recipe;
     struct error error;
-    assert_accepted(options_parse(&options, &map, &error), &error);
-    return options;
+    assert_accepted(recipe_parse(&recipe, &map, &error), &error);
+    return recipe.options;
 }
 
 struct pupil pupil_new(size_t target, const char *format, ...)
@@ -109,7 +109,7 @@ struct pupil pupil_new(size_t target, const char *format, ...)
     va_end(arguments);
     check_case("%s, on %s", words, simd_available(target)->name);
     struct options options = options_of(words);
-    struct pupil pupil = {model_new(&options), target};
+    struct pupil pupil = {model_new(&options, &no_wiring), target};
     assert_non_null(pupil.model);
     return pupil;
 }
