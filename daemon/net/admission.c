@@ -129,6 +129,9 @@ static const char *objection_to(const struct connection *connection)
     const struct policy *policy = connection->server->service->policy;
     if (tokens_have_lapsed(policy->tokens, connection->call.grant))
         return "it has no token that is valid now";
+    if (connection->follower.prev &&
+        !grant_covers(connection->call.grant, text_of(connection->follower.model)))
+        return "its token no longer reaches the models that it follows";
     if (!connection->peer.size)
         return NULL;
     if (!networks_admit(&policy->allowed, &connection->peer))

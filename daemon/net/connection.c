@@ -1,6 +1,7 @@
 #include "daemon/net/connection.h"
 
 #include "daemon/net/admission.h"
+#include "daemon/net/events.h"
 #include "daemon/net/wire.h"
 
 enum {
@@ -123,7 +124,7 @@ static void run_call(struct connection *connection)
         end_call(connection, progress == CALL_DONE);
 }
 
-static size_t unsent(const struct connection *connection)
+size_t connection_unsent(const struct connection *connection)
 {
     return connection->held[0].size + connection->held[1].size + connection->ready.size +
            connection->tls.sealed.size + connection->sending.size;
@@ -139,7 +140,7 @@ static bool is_stalled(const struct connection *connection, uint64_t now)
 {
     return connection->activity == IDLE && !connection->holding.prev &&
            now - connection->active_at > STALL_MS &&
-           unsent(connection) + connection->input.size + connection->call.upload.size >
+           connection_unsent(connection) + connection->input.size + connection->call.upload.size >
                TRIFLING_BYTES;
 }
 
@@ -160,10 +161,15 @@ static void shed_stalled(struct server *server)
     }
 }
 
+size_t connection_most_unsent(const struct connection *connection)
+{
+    return memory_is_short(connection->server) ? TRIFLING_BYTES : MOST_UNSENT;
+}
+
 static bool is_backed_up(const struct connection *connection)
 {
-    size_t most = memory_is_short(connection->server) ? TRIFLING_BYTES : MOST_UNSENT;
-    return !connection->refusing && !connection->muted && unsent(connection) > most;
+    return !connection->refusing && !connection->muted &&
+           connection_unsent(connection) > connection_most_unsent(connection);
 }
 
 /* Runs calls for one turn. Returns whether it stopped for lack of input. */
@@ -227,6 +233,7 @@ void connection_close(struct connection *connection)
     connection->server->open_count--;
     connection->server->stranger_count -= connection->strangers.prev != NULL;
     uv_timer_stop(&connection->deadline);
+    events_end(connection);
     LIST_REMOVE(connection->server, strangers, connection);
     LIST_REMOVE(connection->server, all, connection);
     LIST_REMOVE(connection->server, runnable, connection);
@@ -238,11 +245,12 @@ void connection_close(struct connection *connection)
  * could take the last replies with it. */
 static void end_when_flushed(struct connection *connection)
 {
+    events_end(connection);
     if (connection->refusing && !connection->lingering) {
         connection->lingering = true;
         uv_timer_start(&connection->deadline, on_deadline, LINGER_MS, 0);
     }
-    if (!connection->muted && (unsent(connection) > 0 || connection->holding.prev))
+    if (!connection->muted && (connection_unsent(connection) > 0 || connection->holding.prev))
         return;
     if (!connection->muted && connection->state == OPEN)
         wire_shut(connection);
@@ -263,6 +271,7 @@ void connection_advance(struct connection *connection)
         admission_review(connection);
     if (hungry)
         tidy_input(connection);
+    events_catch_up(connection);
     wire_send(connection);
     wire_set_reading(connection, hungry && !connection->input_ended);
     if (hungry && (connection->input_ended || connection->refusing))
@@ -276,6 +285,7 @@ struct connection *connection_new(struct server *server, uv_handle_type type)
         return NULL;
     connection->server = server;
     call_init(&connection->call, server->service, on_wake);
+    events_offer(connection);
     if (type == UV_TCP) {
         uv_tcp_init(server->loop, &connection->socket.tcp);
         uv_tcp_nodelay(&connection->socket.tcp, 1);
@@ -320,7 +330,8 @@ void connections_release(struct server *server, uint64_t commit)
 void connection_wind_down(struct connection *connection)
 {
     connection->quiet =
-        connection->reading && connection->input.size == 0 && unsent(connection) == 0;
+        connection->reading && connection->input.size == 0 && connection_unsent(connection) == 0;
     connection->refusing = true;
+    events_end(connection);
     connection_schedule(connection);
 }

@@ -28,6 +28,7 @@ struct connection {
     size_t consumed;
     struct rpc rpc;
     struct call call;
+    struct follower follower;
     enum { IDLE, CALLING, WAITING } activity;
     uint64_t active_at;     /* when anything last happened on it, by the loop's clock */
     uint64_t round, effort; /* spent in that round of the loop */
@@ -69,6 +70,11 @@ void connection_advance(struct connection *connection);
 
 /* Has it advance in the next round of the loop. */
 void connection_schedule(struct connection *connection);
+
+size_t connection_unsent(const struct connection *connection);
+
+/* With more than this unsent, it begins no call. */
+size_t connection_most_unsent(const struct connection *connection);
 
 /* Makes this error its last reply. */
 void connection_break_off(struct connection *connection, const struct error *error);
