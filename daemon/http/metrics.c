@@ -92,6 +92,8 @@ static void write_figures(const struct http *http, struct buffer *out)
         {{"rows_refused_total", "Rows that could not be learnt."}, tally->refused},
         {{"rows_duplicate_total", "Rows that had been learnt before."}, tally->duplicates},
         {{"rows_predicted_total", "Rows that were predicted."}, tally->predicted},
+        {{"bad_lines_total", "Lines of line protocol that were skipped."}, tally->bad_lines},
+        {{"bad_messages_total", "MQTT messages that were skipped."}, tally->bad_messages},
         {{"drifts_total", "Drift events, of all models."}, tally->drifts},
         {{"commits_total", "Commits that succeeded."}, committer->durable},
         {{"commit_failures_total", "Attempts to commit that failed."}, committer->failures},

@@ -96,21 +96,30 @@ static bool screen_tcp(struct connection *connection)
            (!tls || tls_start(&connection->tls, tls));
 }
 
-bool admission_accept(struct listeners *listeners, uv_stream_t *listener)
+static bool admit(struct server *server, const struct dialect *dialect, uv_stream_t *listener)
 {
-    struct server *server = OWNER_OF(listeners, struct server, listeners);
     struct error error;
-    struct connection *connection = connection_new(server, listener->type);
+    struct connection *connection = connection_new(server, dialect, listener->type);
     if (!connection)
         return false;
     if (uv_accept(listener, &connection->socket.stream) < 0 ||
-        (listener->type == UV_TCP && !screen_tcp(connection)) || !rpc_init(&connection->rpc))
+        (listener->type == UV_TCP && !screen_tcp(connection)) || !dialect->open(connection))
         connection_close(connection);
     else if (!make_room(server, &error))
         turn_away(connection, &error);
     else
         welcome(connection);
     return true;
+}
+
+bool admission_accept(struct listeners *listeners, uv_stream_t *listener)
+{
+    return admit(OWNER_OF(listeners, struct server, listeners), &dialect_of_calls, listener);
+}
+
+bool admission_accept_lines(struct listeners *listeners, uv_stream_t *listener)
+{
+    return admit(OWNER_OF(listeners, struct server, line_listeners), &dialect_of_lines, listener);
 }
 
 void admission_review(struct connection *connection)

@@ -10,6 +10,7 @@ enum { INTRODUCTION_SECONDS = 10 };
 
 /* False if there was no memory even to accept it. */
 bool admission_accept(struct listeners *listeners, uv_stream_t *listener);
+bool admission_accept_lines(struct listeners *listeners, uv_stream_t *listener);
 
 /* Finds a TCP client's address, and whether `allow` lets it in. */
 bool admission_allows(struct server *server, const uv_tcp_t *socket, struct address *peer);

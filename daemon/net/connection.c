@@ -33,95 +33,45 @@ static void on_deadline(uv_timer_t *timer)
     connection_advance(connection);
 }
 
+static void on_alarm(uv_timer_t *timer)
+{
+    struct connection *connection = timer->data;
+    if (connection->activity == PAUSED)
+        connection->activity = IDLE;
+    connection_advance(connection);
+}
+
+void connection_set_alarm(struct connection *connection, uint64_t milliseconds)
+{
+    if (connection->strangers.prev) /* its deadline, which it has met, is on the same timer */
+        admission_review(connection);
+    uv_timer_start(&connection->deadline, on_alarm, milliseconds, 0);
+}
+
 void connection_warn(const struct connection *connection, const char *what,
                      const struct error *error)
 {
     server_warn(&connection->peer, what, error);
 }
 
-static void note_failure(struct connection *connection, const struct error *error)
-{
-    if (error->code == ERROR_TLS)
-        connection_warn(connection, "a client was refused", error);
-    else if (connection->call.grant->right == RIGHT_NONE)
-        admission_note_failure(connection, error);
-    else if (connection->rpc.is_notification)
-        connection_warn(connection, "a notification failed", error);
-}
-
-static void say_error(struct connection *connection, const struct error *error)
-{
-    note_failure(connection, error);
-    if (!connection->rpc.is_notification)
-        rpc_pack_error(&connection->rpc, error, &connection->ready);
-}
-
-static void say_result(struct connection *connection)
-{
-    const struct call *call = &connection->call;
-    struct buffer *out = &connection->ready;
-    if (connection->rpc.is_notification)
-        return;
-    if (call_needs_commit(call)) {
-        out = &connection->held[committer_await(&call->service->committer) % 2];
-        LIST_ADD(connection->server, holding, connection);
-    }
-    rpc_pack_result(&connection->rpc, &call->result, out);
-}
-
-static void end_call(struct connection *connection, bool succeeded)
-{
-    if (succeeded)
-        say_result(connection);
-    else
-        say_error(connection, &connection->call.error);
-    connection->consumed += rpc_finish(&connection->rpc);
-    connection->activity = IDLE;
-}
-
 void connection_break_off(struct connection *connection, const struct error *error)
 {
-    rpc_pack_error(&connection->rpc, error, &connection->ready);
+    connection->dialect->say_last(connection, error);
     connection->refusing = true;
-}
-
-/* Returns whether there was a whole message. */
-static bool begin_call(struct connection *connection)
-{
-    struct call *call = &connection->call;
-    if (connection->consumed == connection->input.size)
-        return false;
-    struct text unread = {connection->input.bytes + connection->consumed,
-                          connection->input.size - connection->consumed};
-    connection->rpc.spare = connection->input.capacity - connection->input.size;
-    switch (rpc_read(&connection->rpc, unread, connection->input_ended, call)) {
-    case RPC_BEGUN:
-        connection->activity = CALLING;
-        return true;
-    case RPC_REFUSED:
-        connection->effort += call->effort;
-        end_call(connection, false);
-        return true;
-    case RPC_PARTIAL:
-        return false;
-    case RPC_BROKEN:
-        break;
-    }
-    note_failure(connection, &call->error);
-    connection_break_off(connection, &call->error);
-    return false;
 }
 
 static void run_call(struct connection *connection)
 {
     enum progress progress = call_run(&connection->call);
     connection->effort += connection->call.effort;
-    if (progress == CALL_WAITING)
+    if (progress == CALL_WAITING) {
         connection->activity = WAITING;
-    else if (progress == CALL_SLICED)
+    } else if (progress == CALL_SLICED) {
         connection->effort += TURN_NS;
-    else
-        end_call(connection, progress == CALL_DONE);
+    } else {
+        connection->activity = IDLE;
+        connection->dialect->end_call(connection, progress == CALL_DONE);
+    }
 }
 
 size_t connection_unsent(const struct connection *connection)
@@ -179,7 +129,7 @@ static bool serve(struct connection *connection)
         connection->round = connection->server->round;
         connection->effort = 0;
     }
-    while (connection->activity != WAITING) {
+    while (connection->activity == IDLE || connection->activity == CALLING) {
         if (connection->effort >= TURN_NS) {
             connection_schedule(connection);
             return false;
@@ -188,7 +138,7 @@ static bool serve(struct connection *connection)
             run_call(connection);
         else if (is_backed_up(connection))
             return false;
-        else if (connection->refusing || !begin_call(connection))
+        else if (connection->refusing || !connection->dialect->take(connection))
             return true;
     }
     return false;
@@ -215,7 +165,7 @@ static void on_timer_closed(uv_handle_t *timer)
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     call_free(&connection->call);
-    rpc_free(&connection->rpc);
+    connection->dialect->free(connection);
     tls_free(&connection->tls);
     heap_free(connection);
     server_release(server);
@@ -278,14 +228,15 @@ void connection_advance(struct connection *connection)
         end_when_flushed(connection);
 }
 
-struct connection *connection_new(struct server *server, uv_handle_type type)
+struct connection *connection_new(struct server *server, const struct dialect *dialect,
+                                  uv_handle_type type)
 {
     struct connection *connection = heap_zeroed(sizeof *connection);
     if (!connection)
         return NULL;
     connection->server = server;
+    connection->dialect = dialect;
     call_init(&connection->call, server->service, on_wake);
-    events_offer(connection);
     if (type == UV_TCP) {
         uv_tcp_init(server->loop, &connection->socket.tcp);
         uv_tcp_nodelay(&connection->socket.tcp, 1);
@@ -329,9 +280,6 @@ void connections_release(struct server *server, uint64_t commit)
 
 void connection_wind_down(struct connection *connection)
 {
-    connection->quiet =
-        connection->reading && connection->input.size == 0 && connection_unsent(connection) == 0;
-    connection->refusing = true;
-    events_end(connection);
+    connection->dialect->wind_down(connection);
     connection_schedule(connection);
 }

@@ -6,6 +6,7 @@
  * end; only a client that outstays a deadline, or stalls while memory is short, is cut off. */
 #pragma once
 
+#include "daemon/net/dialect.h"
 #include "daemon/net/rpc.h"
 #include "daemon/net/server.h"
 #include "daemon/net/tls.h"
@@ -26,10 +27,13 @@ struct connection {
 
     struct buffer input;
     size_t consumed;
+    uint64_t received; /* bytes, from the socket */
+    const struct dialect *dialect;
     struct rpc rpc;
+    struct feeder *feeder; /* in place of that, for lines */
     struct call call;
     struct follower follower;
-    enum { IDLE, CALLING, WAITING } activity;
+    enum { IDLE, CALLING, WAITING, PAUSED } activity;
     uint64_t active_at;     /* when anything last happened on it, by the loop's clock */
     uint64_t round, effort; /* spent in that round of the loop */
 
@@ -62,7 +66,8 @@ struct connection {
     } while (0)
 
 /* Its socket is ready to be accepted into. It is freed some time after connection_close. */
-struct connection *connection_new(struct server *server, uv_handle_type type);
+struct connection *connection_new(struct server *server, const struct dialect *dialect,
+                                  uv_handle_type type);
 void connection_close(struct connection *connection);
 
 /* Does whatever is now possible. Every event on a connection ends here. */
@@ -70,6 +75,17 @@ void connection_advance(struct connection *connection);
 
 /* Has it advance in the next round of the loop. */
 void connection_schedule(struct connection *connection);
+
+/* Has it advance after that long, and ends a pause. It replaces any earlier alarm. */
+void connection_set_alarm(struct connection *connection, uint64_t milliseconds);
+
+static inline struct text connection_unread(const struct connection *connection)
+{
+    const struct buffer *input = &connection->input;
+    return input->size ? (struct text){input->bytes + connection->consumed,
+                                       input->size - connection->consumed}
+                       : text_of("");
+}
 
 size_t connection_unsent(const struct connection *connection);
 

@@ -44,6 +44,8 @@ void server_start(struct server *server, uv_loop_t *loop, struct service *servic
 {
     *server = (struct server){.loop = loop, .service = service};
     server->listeners = (struct listeners){loop, "listening on", admission_accept, NULL};
+    server->line_listeners =
+        (struct listeners){loop, "taking lines on", admission_accept_lines, NULL};
     server->most_connections = connection_limit(service->policy->most_connections);
     uv_idle_init(loop, &server->turns);
     uv_check_init(loop, &server->round_end);
@@ -97,6 +99,7 @@ void server_stop(struct server *server)
         return;
     server->stopping = true;
     listeners_close(&server->listeners);
+    listeners_close(&server->line_listeners);
     for (struct connection *connection = server->all; connection; connection = connection->all.next)
         connection_wind_down(connection);
     finish_if_stopped(server);

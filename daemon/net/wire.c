@@ -118,6 +118,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *space)
 {
     struct connection *connection = socket->data;
     struct error error;
+    connection->received += size > 0 ? (size_t)size : 0;
     if (size >= 0 && connection->tls.ssl) {
         decrypt(connection, (struct text){space->base, (size_t)size});
     } else if (size >= 0) {
