@@ -23,10 +23,15 @@ static void on_wake(struct turn *turn)
     schedule(OWNER_OF(turn, struct exchange, call.turn));
 }
 
+static enum stage stage_after_call(const struct exchange *exchange)
+{
+    return exchange->content == CONTENT_JSON ? STAGE_ENCODING : STAGE_READY;
+}
+
 static void on_durable(struct waiter *waiter)
 {
     struct exchange *exchange = OWNER_OF(waiter, struct exchange, waiter);
-    exchange->stage = STAGE_ENCODING;
+    exchange->stage = stage_after_call(exchange);
     schedule(exchange);
 }
 
@@ -47,6 +52,8 @@ static bool check_stateless(struct text method, struct call *call)
 static bool begin_call(struct exchange *exchange)
 {
     const struct params *params = &exchange->params;
+    if (exchange->content == CONTENT_LINES)
+        return true;
     return call_begin(&exchange->call, exchange->method, &params->value,
                       buffer_text(&params->packed)) &&
            check_stateless(exchange->method, &exchange->call);
@@ -57,6 +64,9 @@ static bool run_translation(struct errand *errand, struct database *none)
     struct exchange *exchange = OWNER_OF(errand, struct exchange, translation);
     struct call *call = &exchange->call;
     (void)none;
+    if (exchange->content == CONTENT_LINES)
+        return writing_prepare(&exchange->writing, &exchange->body, exchange->most_memory,
+                               &call->error);
     if (exchange->stage == STAGE_DECODING)
         return translate_request(&exchange->body, exchange->most_memory, &exchange->params,
                                  &call->error);
@@ -96,27 +106,35 @@ static bool translate(struct exchange *exchange, bool is_short)
 
 static bool run_call(struct exchange *exchange)
 {
-    enum progress progress = call_run(&exchange->call);
+    struct call *call = &exchange->call;
+    bool writes = exchange->content == CONTENT_LINES;
+    enum progress progress = writes ? writing_run(&exchange->writing, call) : call_run(call);
     if (progress == CALL_SLICED)
         schedule(exchange);
     if (progress == CALL_SLICED || progress == CALL_WAITING)
         return false;
-    if (progress == CALL_DONE && call_needs_commit(&exchange->call)) {
+    if (progress == CALL_DONE &&
+        (writes ? exchange->writing.needs_commit : call_needs_commit(call))) {
         exchange->stage = STAGE_SAVING;
         committer_wait(&exchange->http->service->committer, &exchange->waiter);
     } else {
-        move_on(exchange, progress == CALL_DONE,
-                exchange->route == ROUTE_CALL ? STAGE_ENCODING : STAGE_READY);
+        move_on(exchange, progress == CALL_DONE, stage_after_call(exchange));
     }
     params_free(&exchange->params);
     return true;
+}
+
+static bool decodes_quickly(const struct exchange *exchange)
+{
+    return exchange->content == CONTENT_LINES ? !exchange->writing.gzipped
+                                              : exchange->body.size <= SHORT_JSON_BYTES;
 }
 
 static bool step(struct exchange *exchange)
 {
     switch (exchange->stage) {
     case STAGE_DECODING:
-        return translate(exchange, exchange->body.size <= SHORT_JSON_BYTES);
+        return translate(exchange, decodes_quickly(exchange));
     case STAGE_CALLING:
         return run_call(exchange);
     case STAGE_ENCODING:
@@ -138,6 +156,12 @@ static void advance(struct exchange *exchange)
     exchange->suspended = waiting;
     if (exchange->http->stopping)
         client_linger(exchange->client);
+}
+
+void exchange_write(struct exchange *exchange)
+{
+    exchange->stage = STAGE_DECODING;
+    advance(exchange);
 }
 
 void exchange_call(struct exchange *exchange, struct text method)
@@ -193,5 +217,6 @@ void exchange_free(struct exchange *exchange)
     call_free(&exchange->call);
     buffer_free(&exchange->body);
     params_free(&exchange->params);
+    intake_release(&exchange->writing.intake);
     heap_free(exchange);
 }

@@ -6,8 +6,10 @@
 
 #include "daemon/http/client.h"
 #include "daemon/http/translate.h"
+#include "daemon/http/writing.h"
 
-enum route { ROUTE_NONE, ROUTE_CALL, ROUTE_METRICS, ROUTE_HEALTH, ROUTE_ASSET };
+/* What a request's body is taken as. */
+enum content { CONTENT_NONE, CONTENT_JSON, CONTENT_LINES, CONTENT_FORM };
 
 enum stage {
     STAGE_RECEIVING,
@@ -23,7 +25,8 @@ struct exchange {
     struct http *http;
     struct client *client;
     struct MHD_Connection *connection;
-    enum route route;
+    const struct route *route;
+    enum content content;
     enum stage stage;
     bool suspended;
     bool failed; /* see call.error */
@@ -33,6 +36,7 @@ struct exchange {
     struct buffer body;             /* of the request, and later of the reply */
     struct text method;
     struct params params;
+    struct writing writing; /* in place of those two, for lines */
     struct call call;
     struct waiter waiter;
     struct errand translation;
@@ -50,6 +54,9 @@ static inline const char *exchange_header(const struct exchange *exchange, const
 
 /* Calls the method with the body. Unless it is ready at once, the library asks again when it is. */
 void exchange_call(struct exchange *exchange, struct text method);
+
+/* The same for a body of lines. */
+void exchange_write(struct exchange *exchange);
 
 /* Waits no longer for the disk. False if it is still at work, which nothing interrupts. */
 bool exchange_abandon(struct exchange *exchange);

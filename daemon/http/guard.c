@@ -1,8 +1,11 @@
 #include "daemon/http/guard.h"
 
 #include <arpa/inet.h>
+#include <openssl/evp.h>
 #include <stdio.h>
 #include <strings.h>
+
+enum { MOST_BASIC_BYTES = 2048 };
 
 static bool is(const char *header, const char *value)
 {
@@ -64,14 +67,29 @@ static bool check_host(const char *host, struct error *error)
                 "it by another name, give it tokens");
 }
 
+/* It is base64 of a user's name, which means nothing here, a colon, and the password. */
+static const struct token *find_by_password(const char *encoded, const struct token *tokens)
+{
+    unsigned char decoded[MOST_BASIC_BYTES / 4 * 3 + 1] = {0};
+    size_t size = strlen(encoded);
+    if (size > MOST_BASIC_BYTES ||
+        EVP_DecodeBlock(decoded, (const unsigned char *)encoded, (int)size) < 0)
+        return NULL;
+    const char *colon = strchr((const char *)decoded, ':');
+    return colon ? tokens_find(tokens, text_of(colon + 1)) : NULL;
+}
+
+/* Token and Basic are what InfluxDB's clients send. */
 static bool find_token(const char *authorization, const struct token *tokens,
                        const struct token **token, struct error *error)
 {
-    const char *secret = after(authorization, "Bearer ");
-    if (!secret)
+    bool is_basic = after(authorization, "Basic ");
+    if (!is_basic && !after(authorization, "Bearer ") && !after(authorization, "Token "))
         return FAIL(error, ERROR_UNAUTHENTICATED,
                     "this daemon needs a token; send the header Authorization: Bearer SECRET");
-    *token = tokens_find(tokens, text_of(secret + strspn(secret, " ")));
+    const char *secret = strchr(authorization, ' ');
+    secret += strspn(secret, " ");
+    *token = is_basic ? find_by_password(secret, tokens) : tokens_find(tokens, text_of(secret));
     return *token || FAIL(error, ERROR_UNAUTHENTICATED, "the token is not one of this daemon's");
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/http/reply.h"
 
 #include "daemon/http/translate.h"
+#include "proto/limits.h"
 #include "proto/pack.h"
 
 struct header {
@@ -55,20 +56,31 @@ static struct MHD_Response *from_buffer(struct buffer *body)
     return response;
 }
 
-static struct buffer json_of(const struct error *error)
+/* Versions 1 and 3 of InfluxDB's API look for the message under another key. */
+static void pack_influx_error(struct buffer *out, const struct error *error)
+{
+    pack_map(out, 3);
+    pack_error_fields(out, error);
+    pack_string(out, "error");
+    pack_string(out, error->message);
+}
+
+typedef void error_packer(struct buffer *out, const struct error *error);
+
+static struct buffer json_of(const struct error *error, error_packer *pack)
 {
     struct buffer packed = {0}, json = {0};
     struct error ignored;
-    pack_error(&packed, error);
+    pack(&packed, error);
     if (!translate_reply(&packed, SIZE_MAX, &json, &ignored))
         json.failed = true;
     buffer_free(&packed);
     return json;
 }
 
-static struct MHD_Response *from_error(const struct error *error)
+static struct MHD_Response *from_error(const struct error *error, error_packer *pack)
 {
-    struct buffer json = json_of(error);
+    struct buffer json = json_of(error, pack);
     struct MHD_Response *response = from_buffer(&json);
     buffer_free(&json);
     return response;
@@ -77,7 +89,10 @@ static struct MHD_Response *from_error(const struct error *error)
 static enum MHD_Result queue(struct MHD_Connection *connection, unsigned status, const char *type,
                              struct MHD_Response *response)
 {
-    response = with(response, (struct header){"Content-Type", type});
+    if (type)
+        response = with(response, (struct header){"Content-Type", type});
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        response = with(response, (struct header){"WWW-Authenticate", "Bearer"});
     for (size_t i = 0; i < COUNT_OF(precautions); i++)
         response = with(response, precautions[i]);
     if (!response)
@@ -101,25 +116,39 @@ enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned statu
         MHD_create_response_from_buffer(body.size, (void *)body.bytes, MHD_RESPMEM_PERSISTENT));
 }
 
+enum MHD_Result reply_nothing(struct MHD_Connection *connection)
+{
+    return queue(connection, MHD_HTTP_NO_CONTENT, NULL,
+                 with(MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT),
+                      (struct header){"X-Influxdb-Version", "learnd-" LEARND_VERSION}));
+}
+
+unsigned reply_status(const struct error *error)
+{
+    return statuses[error->code] ? statuses[error->code] : MHD_HTTP_BAD_REQUEST;
+}
+
 enum MHD_Result reply_error(struct MHD_Connection *connection, const struct error *error)
 {
-    struct MHD_Response *response = from_error(error);
-    unsigned status = statuses[error->code] ? statuses[error->code] : MHD_HTTP_BAD_REQUEST;
-    if (status == MHD_HTTP_UNAUTHORIZED)
-        response = with(response, (struct header){"WWW-Authenticate", "Bearer"});
-    return queue(connection, status, REPLY_JSON, response);
+    return queue(connection, reply_status(error), REPLY_JSON, from_error(error, pack_error));
+}
+
+enum MHD_Result reply_influx_error(struct MHD_Connection *connection, unsigned status,
+                                   const struct error *error)
+{
+    return queue(connection, status, REPLY_JSON, from_error(error, pack_influx_error));
 }
 
 enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *allowed,
                                  const struct error *error)
 {
     return queue(connection, MHD_HTTP_METHOD_NOT_ALLOWED, REPLY_JSON,
-                 with(from_error(error), (struct header){"Allow", allowed}));
+                 with(from_error(error, pack_error), (struct header){"Allow", allowed}));
 }
 
 void reply_at_door(uv_stream_t *socket, unsigned status, const struct error *error)
 {
-    struct buffer json = json_of(error);
+    struct buffer json = json_of(error, pack_error);
     char head[256];
     snprintf(head, sizeof head,
              "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " REPLY_JSON

@@ -18,8 +18,16 @@ enum MHD_Result reply_buffer(struct MHD_Connection *connection, const char *type
 enum MHD_Result reply_constant(struct MHD_Connection *connection, unsigned status, const char *type,
                                struct text body);
 
-/* Its code chooses the status. */
+/* 204, with the version that InfluxDB's clients look for. */
+enum MHD_Result reply_nothing(struct MHD_Connection *connection);
+
+/* The error's code chooses the status. */
+unsigned reply_status(const struct error *error);
 enum MHD_Result reply_error(struct MHD_Connection *connection, const struct error *error);
+
+/* With a body that the clients of every version of InfluxDB can read. */
+enum MHD_Result reply_influx_error(struct MHD_Connection *connection, unsigned status,
+                                   const struct error *error);
 
 /* For a request whose verb the path does not take. */
 enum MHD_Result reply_wrong_verb(struct MHD_Connection *connection, const char *allowed,

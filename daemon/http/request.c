@@ -7,7 +7,8 @@
 /* The longest bodies that are taken in at all. */
 enum { UNWANTED_BYTES = 64 << 10, ADMITTED_BYTES = 4 * LIMIT_MESSAGE_BYTES };
 
-/* About what jansson takes for each byte of a batch. Models are evicted to make that much room. */
+/* About what jansson or gzip makes of a byte of a batch. Models are evicted to make that much room.
+ */
 enum { USUAL_EXPANSION = 8 };
 
 static void set_timeout(struct MHD_Connection *connection, unsigned seconds)
@@ -27,7 +28,11 @@ static bool check_room(struct exchange *exchange, size_t size)
                     LIMIT_MESSAGE_BYTES >> 20);
     if (size * USUAL_EXPANSION <= service->policy->most_memory)
         loader_make_room(&service->loader, size * USUAL_EXPANSION);
-    return service_check_memory(service, size - exchange->body.size, error);
+    if (service_check_memory(service, size - exchange->body.size, error))
+        return true;
+    if (exchange->content == CONTENT_LINES)
+        error->code = translate_shortage(size, service->policy->most_memory);
+    return false;
 }
 
 static enum MHD_Result take_headers(struct exchange *exchange, const char *path, const char *verb)
@@ -35,7 +40,7 @@ static enum MHD_Result take_headers(struct exchange *exchange, const char *path,
     const char *length = exchange_header(exchange, "Content-Length");
     size_t announced = length ? strtoull(length, NULL, 10) : 0;
     bool admitted = routes_admit(exchange, path, verb);
-    bool wanted = admitted && exchange->route == ROUTE_CALL;
+    bool wanted = admitted && exchange->content != CONTENT_NONE;
     exchange->most_received = wanted ? ADMITTED_BYTES : UNWANTED_BYTES;
     exchange->failed = !admitted || (wanted && !check_room(exchange, announced));
     if (exchange->failed &&
@@ -48,7 +53,7 @@ static enum MHD_Result take_headers(struct exchange *exchange, const char *path,
 static enum MHD_Result take_piece(struct exchange *exchange, const char *piece, size_t *size)
 {
     exchange->received += *size;
-    if (!exchange->failed && exchange->route == ROUTE_CALL) {
+    if (!exchange->failed && exchange->content != CONTENT_NONE) {
         exchange->failed = !check_room(exchange, exchange->received);
         buffer_append(&exchange->body, piece, *size);
         if (exchange->body.failed && !exchange->failed)

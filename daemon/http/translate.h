@@ -10,6 +10,13 @@
 /* Up to this size, a message is translated however full memory is. */
 enum { TRANSLATE_SMALL_BYTES = 64 << 10 };
 
+/* The error for a body of lines that finds no room. One that usually would is worth sending again.
+ */
+static inline enum error_code translate_shortage(size_t size, size_t most_memory)
+{
+    return size <= most_memory / 16 ? ERROR_OUT_OF_MEMORY : ERROR_LIMIT_EXCEEDED;
+}
+
 /* A call's, in both the forms that it needs. It starts as zero. */
 struct params {
     struct buffer packed;

@@ -1,6 +1,7 @@
 #include "daemon/lines/line.h"
 
 #include "daemon/lines/scalar.h"
+#include "proto/value.h"
 
 #define BOM "\xEF\xBB\xBF"
 
@@ -89,12 +90,6 @@ static inline struct text read_name(struct scan *scan, bool may_hold_equals)
     return text_between(start, at);
 }
 
-static void set_string(msgpack_object *value, struct text text)
-{
-    value->type = MSGPACK_OBJECT_STR;
-    value->via.str = (msgpack_object_str){(uint32_t)text.size, text.bytes};
-}
-
 /* Reads as far as the value, which is left for the caller to set. NULL if it fails. */
 static inline msgpack_object_kv *begin_pair(struct scan *scan, const char *kind)
 {
@@ -107,20 +102,20 @@ static inline msgpack_object_kv *begin_pair(struct scan *scan, const char *kind)
     } else if (buffer_reserve(pairs, sizeof(msgpack_object_kv))) {
         msgpack_object_kv *pair = (msgpack_object_kv *)(pairs->bytes + pairs->size);
         pairs->size += sizeof *pair;
-        set_string(&pair->key, key);
+        pair->key = value_of_text(key);
         return pair;
     }
     return NULL;
 }
 
-#define KEY_OF(pair) QUOTE(((struct text){(pair)->key.via.str.ptr, (pair)->key.via.str.size}))
+#define KEY_OF(pair) QUOTE(value_text(&(pair)->key))
 
 static bool read_tag(struct scan *scan)
 {
     msgpack_object_kv *pair = begin_pair(scan, "tag");
     if (!pair)
         return false;
-    set_string(&pair->val, read_name(scan, false));
+    pair->val = value_of_text(read_name(scan, false));
     if (*scan->at == '=')
         return MISSHAPEN(scan, "tag %s has a second =; write it as \\=", KEY_OF(pair));
     return pair->val.via.str.size > 0 || MISSHAPEN(scan, "tag %s has no value", KEY_OF(pair));
@@ -151,7 +146,7 @@ static bool read_string(struct scan *scan, msgpack_object_kv *pair)
                          "the string in field %s lacks its closing quote, or holds a bare one",
                          KEY_OF(pair));
     struct text string = text_between(start, scan->at++);
-    set_string(&pair->val, has_escapes ? unescape(scan, string, "\"\\") : string);
+    pair->val = value_of_text(has_escapes ? unescape(scan, string, "\"\\") : string);
     return true;
 }
 

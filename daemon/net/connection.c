@@ -6,7 +6,6 @@
 
 enum {
     MOST_UNSENT = 1 << 20,
-    TURN_NS = 250000,
     LINGER_MS = 3000,
     STALL_MS = 2000,
     SHEDDING_GAP_MS = 100,

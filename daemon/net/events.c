@@ -36,9 +36,7 @@ void events_offer(struct connection *connection)
 
 void events_catch_up(struct connection *connection)
 {
-    struct follower *follower = &connection->follower;
-    if (follower->prev && follower->missed > 0 && has_room(follower))
-        audience_catch_up(&connection->server->service->audience, follower);
+    audience_catch_up(&connection->server->service->audience, &connection->follower);
 }
 
 void events_end(struct connection *connection)

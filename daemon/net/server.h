@@ -4,6 +4,8 @@
 #include "daemon/api/call.h"
 #include "daemon/net/listener.h"
 
+enum { TURN_NS = 250000 }; /* about how long one client may have the loop to itself */
+
 struct server {
     uv_loop_t *loop;
     struct service *service;
