@@ -144,9 +144,63 @@ bool learnd_status(struct learnd_link *link, const char *model, struct learnd_st
 bool learnd_drop(struct learnd_link *link, const char *model, struct learnd_error *error);
 bool learnd_ping(struct learnd_link *link, struct learnd_error *error);
 
+/* Events. A subscription has a connection of its own, so its events never get in the way of a
+ * link's calls, and those that it has no room for are counted by the daemon and not kept. */
+
+struct learnd_subscription;
+struct msgpack_object;
+
+enum learnd_event_kind {
+    LEARND_NO_EVENT = 0, /* none came in the time allowed */
+
+    LEARND_PREDICTION = 1,
+    LEARND_DRIFT = 2,
+    LEARND_ANOMALY = 4,
+
+    /* These come unasked. */
+    LEARND_MISSED = 8,        /* the subscriber was too slow */
+    LEARND_DISCONNECTED = 16, /* nothing is heard or counted from here, */
+    LEARND_RECONNECTED = 32,  /* to here */
+    LEARND_OTHER_EVENT = 64,  /* of a kind that is newer than this library */
+};
+
+struct learnd_interest {
+    const char *model; /* a name, which need not exist yet; or a prefix, and then a star */
+    unsigned events;   /* any of the three kinds, joined with |; 0 for all */
+    double threshold;  /* of novelty or surprise, for an anomaly; 0 for the daemon's default */
+};
+
+/* What its kind does not have is missing, NaN, 0 or empty. */
+struct learnd_event {
+    enum learnd_event_kind kind;
+    const char *model;
+    int64_t time_ms; /* since 1970 */
+    uint64_t seen;
+
+    struct learnd_prediction prediction; /* of a prediction or an anomaly; */
+    struct learnd_value label;           /* and if the row was learnt, these two */
+    double surprise;
+
+    double error_before, error_after;    /* of a drift */
+    uint64_t missed;                     /* samples */
+    const char *cause;                   /* of a disconnection */
+    const struct msgpack_object *fields; /* the daemon's whole map, or NULL */
+};
+
+/* This first connection is tried only once. A token needs the right to predict. */
+struct learnd_subscription *learnd_subscribe(const struct learnd_options *options,
+                                             const struct learnd_interest *interest,
+                                             struct learnd_error *error);
+void learnd_unsubscribe(struct learnd_subscription *subscription);
+
+/* Waits up to `wait_ms`, or for ever if that is negative, and meanwhile reconnects if need be.
+ * Fails only if the daemon refuses that, or memory runs out. The event lasts until the next call.
+ */
+bool learnd_next_event(struct learnd_subscription *subscription, int wait_ms,
+                       struct learnd_event *event, struct learnd_error *error);
+
 /* Any method, and pipelining. Include <msgpack.h> to use these. */
 
-struct msgpack_object;
 struct msgpack_packer;
 
 /* Starts a request. Pack one map, its arguments; then call learnd_call or learnd_send. */

@@ -76,16 +76,12 @@ static const msgpack_object *send_numbered(struct learnd_link *link, const struc
     return link_call(link, lesson->tail, error);
 }
 
-static bool has_code(const struct learnd_error *error, enum error_code code)
-{
-    return strcmp(error->code, error_word(code)) == 0;
-}
-
 /* Whether the same request might have succeeded a moment earlier. */
 static bool is_passing(const struct learnd_error *error)
 {
-    return has_code(error, ERROR_STORAGE_FAILED) || has_code(error, ERROR_LIMIT_EXCEEDED) ||
-           has_code(error, ERROR_OUT_OF_MEMORY);
+    return link_failed_with(error, ERROR_STORAGE_FAILED) ||
+           link_failed_with(error, ERROR_LIMIT_EXCEEDED) ||
+           link_failed_with(error, ERROR_OUT_OF_MEMORY);
 }
 
 /* The refusal of a second copy says nothing of the first. A caller who took it to mean that
@@ -105,7 +101,7 @@ static const msgpack_object *send_in_series(struct learnd_link *link, const stru
 {
     struct error cause;
     const msgpack_object *result = send_numbered(link, lesson, series, error);
-    if (result || !has_code(error, ERROR_SEQ_GAP))
+    if (result || !link_failed_with(error, ERROR_SEQ_GAP))
         return result;
     series->next = 1;
     if (numbering_draw_name(series->source, &cause))
@@ -249,12 +245,7 @@ bool learnd_predict_for(struct learnd_link *link, const char *model, const char 
     const msgpack_object *result = learnd_call(link, error);
     if (!result)
         return false;
-    struct answer answer = reply_answer(result);
-    *prediction = (struct learnd_prediction){.low = answer.low,
-                                             .high = answer.high,
-                                             .probability = answer.probability,
-                                             .novelty = answer.novelty};
-    if (values_unpack(&answer.y, &link->inbox.zone, &prediction->y))
+    if (values_unpack_prediction(result, &link->inbox.zone, prediction))
         return true;
     error_set_memory(&cause);
     return link_report(&cause, error);

@@ -131,6 +131,11 @@ bool channel_is_stale(struct channel *channel, struct error *error)
     return channel_unread(channel).size == 0 && !drain(channel, error);
 }
 
+bool channel_has_input(const struct channel *channel, int wait_ms)
+{
+    return await(channel, POLLIN, wait_ms);
+}
+
 bool channel_read(struct channel *channel, int wait_ms, struct error *error)
 {
     return await(channel, POLLIN, wait_ms) ? take_in(channel, error) : lost(channel, errno, error);

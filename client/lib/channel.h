@@ -26,6 +26,9 @@ bool channel_write(struct channel *channel, struct text bytes, struct error *err
 /* Whether the daemon has hung up, with nothing left to read. It does not wait. */
 bool channel_is_stale(struct channel *channel, struct error *error);
 
+/* Whether a read would find something within that time. */
+bool channel_has_input(const struct channel *channel, int wait_ms);
+
 /* Waits for more input. */
 bool channel_read(struct channel *channel, int wait_ms, struct error *error);
 

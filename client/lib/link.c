@@ -236,7 +236,7 @@ bool learnd_send(struct learnd_link *link, uint32_t *id, struct learnd_error *er
 static bool await_reply(struct learnd_link *link)
 {
     for (;;) {
-        enum frame_state state = inbox_take(&link->inbox, &link->channel, &link->breakage);
+        enum frame_state state = inbox_take_reply(&link->inbox, &link->channel, &link->breakage);
         if (state == FRAME_WHOLE)
             return true;
         if (state == FRAME_BROKEN || link->state == LINK_BROKEN)

@@ -39,3 +39,8 @@ bool link_revive(struct learnd_link *link, struct learnd_error *error);
 /* These hand an error to the user, and are false. */
 bool link_report(const struct error *cause, struct learnd_error *error);
 bool link_report_map(const msgpack_object *code_and_message, struct learnd_error *error);
+
+static inline bool link_failed_with(const struct learnd_error *error, enum error_code code)
+{
+    return strcmp(error->code, error_word(code)) == 0;
+}

@@ -54,7 +54,8 @@ static bool await_verdict(struct channel *channel, struct inbox *inbox, int64_t 
                           struct error *error)
 {
     enum frame_state state;
-    for (bool open = true; (state = inbox_take(inbox, channel, error)) == FRAME_PARTIAL && open;)
+    for (bool open = true;
+         (state = inbox_take_reply(inbox, channel, error)) == FRAME_PARTIAL && open;)
         open = channel_read(channel, clock_ms_until(deadline_ms), error);
     if (state != FRAME_WHOLE)
         return false;

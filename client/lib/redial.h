@@ -13,6 +13,8 @@ struct redial {
 /* Does nothing if one is on already. */
 void redial_begin_outage(struct redial *plan, int timeout_ms, const char *cause);
 
+int redial_longer_pause(int pause_ms);
+
 /* Waits until the next attempt is due, and gives the time left for it: 0 means give up. */
 int redial_pause(struct redial *plan);
 

@@ -55,22 +55,24 @@ void values_pack_fields(struct buffer *out, const struct learnd_field *fields, s
     }
 }
 
-static bool unpack_text(struct text text, msgpack_zone *zone, struct learnd_value *value)
+bool values_unpack_text(struct text text, msgpack_zone *zone, const char **string)
 {
     char *copy = msgpack_zone_malloc(zone, text.size + 1);
     if (!copy)
         return false;
     memcpy(copy, text.bytes, text.size);
     copy[text.size] = '\0';
-    *value = learnd_text(copy);
+    *string = copy;
     return true;
 }
 
 bool values_unpack(const msgpack_object *packed, msgpack_zone *zone, struct learnd_value *value)
 {
     double number;
-    if (packed->type == MSGPACK_OBJECT_STR)
-        return unpack_text(value_text(packed), zone, value);
+    if (packed->type == MSGPACK_OBJECT_STR) {
+        value->type = LEARND_TEXT;
+        return values_unpack_text(value_text(packed), zone, &value->text);
+    }
     if (packed->type == MSGPACK_OBJECT_BOOLEAN)
         *value = learnd_boolean(packed->via.boolean);
     else if (reply_is_int64(packed))
@@ -78,4 +80,15 @@ bool values_unpack(const msgpack_object *packed, msgpack_zone *zone, struct lear
     else
         *value = value_number(packed, &number) ? learnd_number(number) : learnd_missing();
     return true;
+}
+
+bool values_unpack_prediction(const msgpack_object *result, msgpack_zone *zone,
+                              struct learnd_prediction *prediction)
+{
+    struct answer answer = reply_answer(result);
+    *prediction = (struct learnd_prediction){.low = answer.low,
+                                             .high = answer.high,
+                                             .probability = answer.probability,
+                                             .novelty = answer.novelty};
+    return values_unpack(&answer.y, zone, &prediction->y);
 }
