@@ -1,6 +1,7 @@
 /* learnctl watch: prints events as they come, until it is stopped or nobody reads them. */
 #include "client/learnctl/bulletin.h"
 #include "client/learnctl/commands.h"
+#include "client/learnctl/json.h"
 #include "client/learnctl/options.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/template.h"
