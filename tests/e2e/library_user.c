@@ -8,6 +8,7 @@
 #include <string.h>
 
 static struct learnd_error error;
+static struct learnd_options options;
 
 static void check(bool holds, const char *condition, int line)
 {
@@ -239,6 +240,106 @@ static void obey(struct learnd_link *link)
     }
 }
 
+static struct learnd_subscription *subscribe(struct learnd_interest interest)
+{
+    struct learnd_subscription *subscription = learnd_subscribe(&options, &interest, &error);
+    CHECK(subscription);
+    return subscription;
+}
+
+static struct learnd_event next_event(struct learnd_subscription *subscription, int wait_ms)
+{
+    struct learnd_event event;
+    CHECK(learnd_next_event(subscription, wait_ms, &event, &error));
+    return event;
+}
+
+static void events(struct learnd_link *link)
+{
+    struct learnd_prediction answer;
+    struct learnd_subscription *heard =
+        subscribe((struct learnd_interest){"m*", LEARND_PREDICTION, 0});
+    CHECK_FAILS(learnd_subscribe(&options, &(struct learnd_interest){0}, &error), "bad_request");
+    CHECK(learnd_create(link, "m1", "classify", NULL, 0, &error));
+    CHECK(next_event(heard, 0).kind == LEARND_NO_EVENT &&
+          next_event(heard, 20).kind == LEARND_NO_EVENT);
+    CHECK(learnd_learn(link, "m1", NULL, 0, learnd_text("ripe"), &error));
+    CHECK(learnd_predict(link, "m1", NULL, 0, &answer, &error));
+    struct learnd_event event = next_event(heard, -1);
+    CHECK(event.kind == LEARND_PREDICTION && strcmp(event.model, "m1") == 0 && event.time_ms > 0);
+    CHECK(event.prediction.y.type == LEARND_MISSING && strcmp(event.label.text, "ripe") == 0);
+    event = next_event(heard, -1);
+    CHECK(strcmp(event.prediction.y.text, "ripe") == 0 && event.seen == 1 && event.fields);
+    CHECK(event.prediction.probability == answer.probability);
+    CHECK(event.label.type == LEARND_MISSING && isnan(event.surprise));
+    learnd_unsubscribe(heard);
+}
+
+/* The label jumps halfway. */
+static uint64_t learn_flood(struct learnd_link *link)
+{
+    enum { ROWS = 100000 };
+    static float values[ROWS], labels[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        values[i] = (float)(i % 7);
+        labels[i] = values[i] + (float)(i % 5) / 10 + (i < ROWS / 2 ? 0.0F : 4.0F);
+    }
+    struct learnd_field linear = {"kernel", learnd_text("linear")};
+    struct learnd_packed samples = {ROWS, 1, values, labels, NULL};
+    struct learnd_outcome outcome;
+    CHECK(learnd_create(link, "m", "regress", &linear, 1, &error));
+    CHECK(learnd_learn_packed(link, "m", &samples, &outcome, &error));
+    return outcome.learned;
+}
+
+/* Nobody reads the events until the call is over. */
+static void backlog(struct learnd_link *link)
+{
+    struct learnd_subscription *all =
+        subscribe((struct learnd_interest){"m", LEARND_PREDICTION, 0});
+    struct learnd_subscription *drifts = subscribe((struct learnd_interest){"m", LEARND_DRIFT, 0});
+    uint64_t rows = learn_flood(link), heard = 0, missed = 0;
+    while (heard + missed < rows) {
+        struct learnd_event event = next_event(all, -1);
+        heard += event.kind == LEARND_PREDICTION;
+        missed += event.missed;
+    }
+    CHECK(heard + missed == rows && missed > 0);
+    struct learnd_event drift = next_event(drifts, -1);
+    CHECK(drift.kind == LEARND_DRIFT && drift.seen > rows / 2 &&
+          drift.error_after > drift.error_before);
+    learnd_unsubscribe(all);
+    learnd_unsubscribe(drifts);
+}
+
+/* Events that come on a link do not pass for replies. */
+static void stray(struct learnd_link *link)
+{
+    msgpack_packer *packer = learnd_begin(link, "subscribe");
+    msgpack_pack_map(packer, 1);
+    pack_string(packer, "model");
+    pack_string(packer, "m");
+    CHECK(learnd_call(link, &error));
+    uint64_t rows = learn_flood(link);
+    CHECK(seen(link, "m") == rows);
+}
+
+/* Says what it hears, up to the first prediction or failure. */
+static void outage(struct learnd_link *link)
+{
+    (void)link;
+    struct learnd_subscription *heard = subscribe((struct learnd_interest){.model = "m"});
+    struct learnd_event event = {0};
+    setvbuf(stdout, NULL, _IONBF, 0);
+    puts("subscribed");
+    while (event.kind != LEARND_PREDICTION && learnd_next_event(heard, 50, &event, &error))
+        if (event.kind != LEARND_NO_EVENT)
+            printf("%d %s\n", event.kind, event.cause);
+    if (event.kind != LEARND_PREDICTION)
+        puts(error.code);
+    learnd_unsubscribe(heard);
+}
+
 /* These two meet a peer that misbehaves, and print what the library makes of it. */
 static void ping(struct learnd_link *link)
 {
@@ -267,15 +368,16 @@ int main(int argc, char **argv)
                      {"late", late},       {"misuse", misuse}, {"ping", ping},
                      {"flood", flood},     {"steady", steady}, {"remade", remade},
                      {"doubt", doubt},     {"unsafe", unsafe}, {"idle", idle},
-                     {"obey", obey},       {"fleet", fleet}};
+                     {"obey", obey},       {"fleet", fleet},   {"events", events},
+                     {"backlog", backlog}, {"stray", stray},   {"outage", outage}};
     CHECK(argc == 4);
+    options = (struct learnd_options){.address = argv[2],
+                                      .timeout_ms = (int)strtol(argv[3], NULL, 10),
+                                      .token = getenv("TOKEN"),
+                                      .tls_ca = getenv("CA")};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0)
             continue;
-        struct learnd_options options = {.address = argv[2],
-                                         .timeout_ms = (int)strtol(argv[3], NULL, 10),
-                                         .token = getenv("TOKEN"),
-                                         .tls_ca = getenv("CA")};
         struct learnd_link *link = learnd_connect_with(&options, &error);
         CHECK(link);
         scenarios[i].run(link);

@@ -6,7 +6,8 @@ import subprocess
 
 import msgpack
 import pytest
-from harness import BUILD, PATIENCE, ROOT, Daemon
+from credentials import new_token
+from harness import BUILD, PATIENCE, ROOT, Daemon, until
 
 FAREWELL = msgpack.packb([1, None, {"code": "limit_exceeded", "message": "too many clients"}, None])
 
@@ -69,6 +70,21 @@ def test_the_documented_example_learns_the_pump(daemon, tmp_path, linking):
     assert low < power < high and power == pytest.approx(1000 / 250, abs=0.15)
 
 
+def test_the_documented_subscriber_hears_an_anomaly(daemon, client, tmp_path):
+    source = tmp_path / "alarm.c"
+    source.write_text(
+        re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1]
+    )
+    alarm = build(source, tmp_path / "alarm", *static_libraries())
+    client.call("create", model="pump/7", task="regress")
+    client.call("learn", model="pump/7", rows=[[i % 9] for i in range(300)], labels=[1, 2] * 150)
+    with subprocess.Popen([alarm, daemon.address], stdout=subprocess.PIPE, text=True) as program:
+        until(
+            lambda: client.call("predict", model="pump/7", x=[1e6]) and program.poll() is not None
+        )
+        assert program.returncode == 0 and "pump/7" in program.stdout.read()
+
+
 @pytest.mark.parametrize("library, flag", [("liblearnd.so", "-D"), ("liblearnd.a", "-g")])
 def test_exactly_the_headers_names_are_exported(library, flag):
     listing = output_of("nm", flag, "--defined-only", BUILD / library)
@@ -82,6 +98,49 @@ def test_scenario(user, tmp_path, scenario, transport):
     listen = "127.0.0.1:0" if transport == "tcp" else str(tmp_path / "socket")
     with Daemon(tmp_path, listen=listen) as daemon:
         output_of(user, scenario, daemon.address, "30000")
+
+
+@pytest.mark.parametrize("scenario", ["events", "backlog", "stray"])
+def test_events(user, tmp_path, scenario):
+    with Daemon(tmp_path, listen=str(tmp_path / "socket")) as daemon:
+        output_of(user, scenario, daemon.address, "30000")
+
+
+@contextlib.contextmanager
+def subscribed(user, address, timeout="30000", **variables):
+    """Gives a function that returns the subscriber's next line."""
+    command = [user, "outage", address, timeout]
+    env = os.environ | variables
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as program:
+        try:
+            assert program.stdout.readline() == "subscribed\n"
+            yield lambda: program.stdout.readline().strip()
+            assert program.wait(PATIENCE) == 0
+        finally:
+            program.kill()
+
+
+def test_a_subscription_is_made_again_until_its_token_is_refused(user, tmp_path):
+    tokens = tmp_path / "tokens"
+    secret = new_token(tokens, "reader", "predict")
+    with Daemon(tmp_path, "--tokens", tokens, listen=str(tmp_path / "socket")) as daemon:
+        with subscribed(user, daemon.address, TOKEN=secret) as line:
+            daemon.crash_and_restart()
+            assert line().startswith("16 ") and line() == "32"
+            tokens.unlink()
+            new_token(tokens, "another")
+            daemon.crash_and_restart()
+            assert line().startswith("16 ") and line() == "unauthenticated"
+
+
+def test_a_subscription_notices_a_silent_daemon(user, daemon, client):
+    client.call("create", model="m", task="regress")
+    with subscribed(user, daemon.address, timeout="500") as line:
+        with daemon.paused():
+            assert line() == "16 learnd has not answered for 0.5 s"
+        assert line() == "32"
+        client.call("predict", model="m", x={})
+        assert line() == "1"
 
 
 def test_packed_rows_teach_the_planted_weights(user, daemon, client):
