@@ -180,6 +180,7 @@ struct learnd_event {
     struct learnd_prediction prediction; /* of a prediction or an anomaly; */
     struct learnd_value label;           /* and if the row was learnt, these two */
     double surprise;
+    struct learnd_value id; /* if the row has one, for a late label */
 
     double error_before, error_after;    /* of a drift */
     uint64_t missed;                     /* samples */

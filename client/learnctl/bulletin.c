@@ -7,31 +7,32 @@
 
 enum { KIND_WIDTH = sizeof "prediction", DIGITS = 4 };
 
-static void print_field(const struct learnd_event *event, const char *key)
+static void print_if_given(const struct learnd_event *event, const char *key, const char *lead)
 {
-    msgpack_object value = reply_value(event->fields, key);
-    show_value(stdout, &value);
+    const msgpack_object *value = value_find(event->fields, key);
+    if (!value)
+        return;
+    fputs(lead, stdout);
+    show_value(stdout, value);
 }
 
 static void print_prediction(const struct learnd_event *event)
 {
     const struct learnd_prediction *said = &event->prediction;
-    fputs(" predicted ", stdout);
     if (said->y.type == LEARND_MISSING)
-        fputs("nothing yet", stdout);
+        fputs(" predicted nothing yet", stdout);
     else
-        print_field(event, "y");
+        print_if_given(event, "y", " predicted ");
     if (!isnan(said->low))
         printf(" (%s to %s)", NUMBER(said->low, DIGITS), NUMBER(said->high, DIGITS));
     if (!isnan(said->probability))
         printf(" (%.0f%%)", 100 * said->probability);
-    if (event->label.type != LEARND_MISSING) {
-        fputs(", was ", stdout);
-        print_field(event, "label");
-    }
-    printf("; novelty %.2f", said->novelty);
+    print_if_given(event, "id", " for ");
+    print_if_given(event, "label", ", was ");
+    if (!isnan(said->novelty))
+        printf("; novelty %.2f", said->novelty);
     if (!isnan(event->surprise))
-        printf(", surprise %.2f", event->surprise);
+        printf("; surprise %.2f", event->surprise);
 }
 
 static void print_other_fields(const struct learnd_event *event)
@@ -76,8 +77,7 @@ void bulletin_print(const struct learnd_event *event)
     printf("%s  ", DATE(event->time_ms));
     show_padded(&kind, KIND_WIDTH);
     if (*event->model) {
-        putchar(' ');
-        print_field(event, "model");
+        print_if_given(event, "model", " ");
         putchar(':');
     }
     print_news(event);

@@ -54,7 +54,7 @@ static enum learnd_event_kind kind_of(struct text word)
 
 bool events_unpack(const msgpack_object *fields, msgpack_zone *zone, struct learnd_event *event)
 {
-    msgpack_object label = reply_value(fields, "label");
+    msgpack_object label = reply_value(fields, "label"), id = reply_value(fields, "id");
     *event = (struct learnd_event){
         .kind = kind_of(reply_text(fields, "event")),
         .time_ms = (int64_t)(reply_count(fields, "time") & INT64_MAX),
@@ -68,5 +68,5 @@ bool events_unpack(const msgpack_object *fields, msgpack_zone *zone, struct lear
     };
     return values_unpack_text(reply_text(fields, "model"), zone, &event->model) &&
            values_unpack_prediction(fields, zone, &event->prediction) &&
-           values_unpack(&label, zone, &event->label);
+           values_unpack(&label, zone, &event->label) && values_unpack(&id, zone, &event->id);
 }

@@ -264,13 +264,14 @@ static void events(struct learnd_link *link)
     CHECK(next_event(heard, 0).kind == LEARND_NO_EVENT &&
           next_event(heard, 20).kind == LEARND_NO_EVENT);
     CHECK(learnd_learn(link, "m1", NULL, 0, learnd_text("ripe"), &error));
-    CHECK(learnd_predict(link, "m1", NULL, 0, &answer, &error));
+    CHECK(learnd_predict_for(link, "m1", "crate 9", NULL, 0, &answer, &error));
     struct learnd_event event = next_event(heard, -1);
     CHECK(event.kind == LEARND_PREDICTION && strcmp(event.model, "m1") == 0 && event.time_ms > 0);
     CHECK(event.prediction.y.type == LEARND_MISSING && strcmp(event.label.text, "ripe") == 0);
     event = next_event(heard, -1);
     CHECK(strcmp(event.prediction.y.text, "ripe") == 0 && event.seen == 1 && event.fields);
     CHECK(event.prediction.probability == answer.probability);
+    CHECK(strcmp(event.id.text, "crate 9") == 0);
     CHECK(event.label.type == LEARND_MISSING && isnan(event.surprise));
     learnd_unsubscribe(heard);
 }

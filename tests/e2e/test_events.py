@@ -112,15 +112,16 @@ def test_refused_and_duplicate_rows_make_no_event(client, follow):
     assert values(subscriber.heard(), "label") == [1, 3]
 
 
-def test_a_late_label_is_heard_beside_the_prediction_that_was_served(client, follow):
+def test_a_late_label_is_no_second_prediction_but_may_be_an_anomaly(client, follow):
     client.call("create", model="m", **LINEAR)
-    client.call("learn", model="m", **packed(50))
-    served = client.call("predict", model="m", x=[1, 2, 3, 4], id="late")
-    client.call("learn", model="m", **packed(50))
-    subscriber = follow("m", events="prediction")
-    client.call("label", model="m", id="late", y=9.5)
+    client.call("learn", model="m", **packed(500))
+    subscriber = follow("m")
+    served = [client.call("predict", model="m", x=[1, 0, 1, 0], id=id)["y"] for id in ("a", 7)]
+    assert values(subscriber.heard(), "id") == ["a", 7]
+    client.call("label", model="m", id="a", y=served[0] + 0.01)
+    client.call("label", model="m", id=7, y=99)
     (event,) = subscriber.heard()
-    assert (event["y"], event["interval"], event["label"]) == (served["y"], served["interval"], 9.5)
+    assert [event[key] for key in ("event", "id", "y", "label")] == ["anomaly", 7, served[1], 99]
 
 
 def test_a_record_is_heard_with_or_without_its_target(client, follow):

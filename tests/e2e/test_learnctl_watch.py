@@ -55,8 +55,10 @@ def test_each_event_is_a_line_at_once_and_ctrl_c_is_quiet(ctl, client):
         assert "no such model" not in process.greeting
         client.call("learn", model="pump", x={"rpm": 900}, y=3.25)
         assert re.match(MOMENT + r"prediction  pump: .*, was 3.25; nov", line(process.stdout))
-        client.call("predict", model="pump", x={"rpm": 900})
-        assert re.search(r"pump: predicted 3.25 \(.* to .*\); novelty \S+$", line(process.stdout))
+        client.call("predict", model="pump", x={"rpm": 900}, id="r7")
+        assert re.search(
+            r"pump: predicted 3.25 \(.* to .*\) for r7; novelty \S+$", line(process.stdout)
+        )
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=PATIENCE) == (b"", b"")
         assert process.returncode == -signal.SIGINT
