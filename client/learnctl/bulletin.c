@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { KIND_WIDTH = sizeof "prediction", DIGITS = 4 };
+enum { KIND_WIDTH = sizeof "prediction", VALUE_DIGITS = 6, ERROR_DIGITS = 4 };
 
 static void print_if_given(const struct learnd_event *event, const char *key, const char *lead)
 {
@@ -24,7 +24,7 @@ static void print_prediction(const struct learnd_event *event)
     else
         print_if_given(event, "y", " predicted ");
     if (!isnan(said->low))
-        printf(" (%s to %s)", NUMBER(said->low, DIGITS), NUMBER(said->high, DIGITS));
+        printf(" (%s to %s)", NUMBER(said->low, VALUE_DIGITS), NUMBER(said->high, VALUE_DIGITS));
     if (!isnan(said->probability))
         printf(" (%.0f%%)", 100 * said->probability);
     print_if_given(event, "id", " for ");
@@ -59,7 +59,7 @@ static void print_news(const struct learnd_event *event)
         break;
     case LEARND_DRIFT:
         printf(" the mean error rose from %s to %s at sample %s",
-               NUMBER(event->error_before, DIGITS), NUMBER(event->error_after, DIGITS),
+               NUMBER(event->error_before, ERROR_DIGITS), NUMBER(event->error_after, DIGITS),
                COUNT(event->seen));
         break;
     case LEARND_MISSED:
