@@ -59,7 +59,7 @@ static void print_news(const struct learnd_event *event)
         break;
     case LEARND_DRIFT:
         printf(" the mean error rose from %s to %s at sample %s",
-               NUMBER(event->error_before, ERROR_DIGITS), NUMBER(event->error_after, DIGITS),
+               NUMBER(event->error_before, ERROR_DIGITS), NUMBER(event->error_after, ERROR_DIGITS),
                COUNT(event->seen));
         break;
     case LEARND_MISSED:
