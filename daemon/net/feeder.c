@@ -9,12 +9,13 @@
 enum {
     PAUSE_MS = 100,  /* before a line is tried again */
     QUOTE_MS = 1000, /* how long an open quote may hold up the lines behind it */
-    DRAIN_MS = 3000, /* how long a stop waits for a sender to fall silent, or a disk to recover */
+    DRAIN_MS = 2000, /* how long a stop waits for a sender to fall silent, or a disk to recover */
     FULL_TIMESTAMP_DIGITS = 19,
 };
 
 struct feeder {
     struct intake intake;
+    uint64_t held;                     /* the number of the latest line that had to wait */
     uint64_t unclosed, unclosed_until; /* the number of a line whose quote is open, and its time */
     uint64_t drain_until;              /* 0 until the daemon stops */
     uint64_t owed; /* it then ends when the connection has received so many bytes */
@@ -54,6 +55,16 @@ static void give_up(struct connection *connection, const struct error *error)
     hang_up(connection);
 }
 
+static void hold_line(struct connection *connection, const struct error *error)
+{
+    struct feeder *feeder = connection->feeder;
+    if (feeder->held != feeder->intake.reader.number)
+        connection_warn(connection, "lines are held back", error);
+    feeder->held = feeder->intake.reader.number;
+    connection->activity = PAUSED;
+    connection_set_alarm(connection, PAUSE_MS);
+}
+
 static void end_call(struct connection *connection, bool succeeded)
 {
     struct feeder *feeder = connection->feeder;
@@ -65,9 +76,7 @@ static void end_call(struct connection *connection, bool succeeded)
     } else if (feeder->drain_until && now(connection) >= feeder->drain_until) {
         give_up(connection, error);
     } else {
-        connection_warn(connection, "lines are held back", error);
-        connection->activity = PAUSED;
-        connection_set_alarm(connection, PAUSE_MS);
+        hold_line(connection, error);
     }
 }
 
