@@ -2,12 +2,14 @@
 
 #include "proto/text.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { SAFE_DIGITS = 19 }; /* any run of so many fits 64 bits */
 
 #define MOST_EXACT ((uint64_t)1 << 53)
+#define WIDE_IS_EXACT (LDBL_MANT_DIG == 64 || LDBL_MANT_DIG == 113)
 
 static bool is_digit(char byte)
 {
@@ -16,7 +18,7 @@ static bool is_digit(char byte)
 
 static const char *after_sign(const char *at)
 {
-    return at + (*at == '-' || *at == '+');
+    return at + ((*at == '-') | (*at == '+'));
 }
 
 /* The sum wraps round if there are too many. */
@@ -72,7 +74,20 @@ static const char *read_any_float(const char *at, double *number)
     return isfinite(*number) ? end : NULL;
 }
 
-/* Where the digits and the power of ten are both exact as doubles, one division rounds rightly. */
+/* Of exact operands, a quotient is rounded rightly. Rounding a wider one again does no harm unless
+ * it lies halfway between two doubles, and then this fails. */
+static bool divide(uint64_t digits, double power, double *quotient)
+{
+    if (digits <= MOST_EXACT) {
+        *quotient = (double)digits / power;
+        return true;
+    }
+    long double wide = (long double)digits / power;
+    *quotient = (double)wide;
+    long double beyond = wide + (wide - *quotient);
+    return WIDE_IS_EXACT && (beyond == wide || beyond != (double)beyond);
+}
+
 static const char *read_float(const char *start, const char *point, uint64_t digits, double *number)
 {
     static const double tens[SAFE_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
@@ -82,9 +97,9 @@ static const char *read_float(const char *start, const char *point, uint64_t dig
     ptrdiff_t places = end - fraction, count = point - after_sign(start) + places;
     if (count == 0)
         return NULL;
-    if (count > SAFE_DIGITS || digits > MOST_EXACT || *end == 'e' || *end == 'E')
+    if (count > SAFE_DIGITS || *end == 'e' || *end == 'E' || !divide(digits, tens[places], number))
         return read_any_float(start, number);
-    *number = copysign((double)(int64_t)digits / tens[places], *start == '-' ? -1 : 1);
+    *number *= 1 - 2 * (*start == '-'); /* a branch here would be guessed wrong half the time */
     return end;
 }
 

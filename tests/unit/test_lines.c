@@ -134,8 +134,8 @@ TEST(decimals_are_read_as_strtod_reads_them)
         char text[64];
         msgpack_object value;
         uint64_t bits = random_bits(&seed);
-        snprintf(text, sizeof text, "%.*f\n", i % 22,
-                 ldexp((double)(int64_t)bits, -(int)(bits % 80)));
+        snprintf(text, sizeof text, "%.*Lf\n", i % 22,
+                 ldexpl((long double)(int64_t)bits, -(int)(bits % 80)));
         double expected = strtod(text, NULL);
         assert_ptr_equal(scalar_read(text, &value), strchr(text, '\n'));
         assert_memory_equal(&value.via.f64, &expected, sizeof expected);
