@@ -40,7 +40,8 @@ static enum MHD_Result take_headers(struct exchange *exchange, const char *path,
     const char *length = exchange_header(exchange, "Content-Length");
     size_t announced = length ? strtoull(length, NULL, 10) : 0;
     bool admitted = routes_admit(exchange, path, verb);
-    bool wanted = admitted && exchange->content != CONTENT_NONE;
+    bool wanted =
+        admitted && (exchange->content == CONTENT_JSON || exchange->content == CONTENT_LINES);
     exchange->most_received = wanted ? ADMITTED_BYTES : UNWANTED_BYTES;
     exchange->failed = !admitted || (wanted && !check_room(exchange, announced));
     if (exchange->failed &&

@@ -1,9 +1,16 @@
 """Line protocol: what holds for a socket and for HTTP alike."""
 
+import gzip
 import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.client import HTTPException
 
 import pytest
-from lines import EPOCH, PUMP, lines_daemon, metric, over_http, over_socket, points
+from faults import FaultyDaemon
+from harness import PATIENCE, Daemon, sized
+from lines import BOTH, EPOCH, PUMP, lines_daemon, metric, over_http, over_socket, points
 from lines import samples_and_lines, seen
 
 SECOND = 10**9
@@ -111,3 +118,36 @@ def test_a_bad_line_is_counted_logged_and_skipped(daemon, send):
 def test_a_file_as_an_editor_saves_it(daemon, send):
     send("\ufeff# pumps\r\n\r\n  pump  rpm=1,power=2\r\npump rpm=2,power=4 5 \r\n\r\n")
     assert (seen(daemon), metric(daemon, "bad_lines_total")) == (2, 0)
+
+
+def teach_through_a_fault(daemon, text):
+    """A socket's sender would notice a lost connection, and an HTTP client any status but 204."""
+    with suppress(OSError, HTTPException):
+        over_socket(daemon, text)
+    with suppress(OSError, HTTPException):
+        reply = over_http(
+            daemon, gzip.compress(text.encode()), headers={"Content-Encoding": "gzip"}
+        )
+        assert reply.status in (204, 503)
+
+
+def test_a_failed_allocation_skips_no_line_and_leaks_nothing(tmp_path):
+    text = points(2, "pump,site=a\\ b")
+
+    def attempt(at):
+        """Returns how many allocations there were."""
+        folder = tmp_path / str(at)
+        shutil.copytree(tmp_path / "state", folder / "state")
+        with FaultyDaemon(folder, *BOTH, FAULT="allocation", FAULT_AT=at) as daemon:
+            if daemon.start() and not daemon.struck():
+                teach_through_a_fault(daemon, text)
+            daemon.process.terminate()
+            assert daemon.process.wait(PATIENCE) in (0, 1), daemon.log()
+            assert "skipped" not in daemon.log() and daemon.tally()[1] == 0, daemon.log()
+            return daemon.tally()[0]
+
+    with Daemon(tmp_path) as daemon:
+        daemon.call("create", model="pump", **PUMP)
+    chances = attempt(10**9)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(attempt, range(1, chances, sized(11, 1))))
