@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unicase.h>
 
 #define DIGITS "0123456789"
 
@@ -15,9 +16,7 @@ static bool read_integer(struct text text, msgpack_object *value)
 {
     char *end;
     errno = 0;
-    value->via.i64 = strtoll(text.bytes, &end, 10);
-    value->type =
-        value->via.i64 < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER;
+    *value = cell_of_integer(strtoll(text.bytes, &end, 10));
     return errno == 0 && end == text.bytes + text.size;
 }
 
@@ -29,10 +28,43 @@ static bool read_decimal(struct text text, msgpack_object *value)
     return end == text.bytes + text.size;
 }
 
-/* The alphabet keeps out what else strtod takes: hexadecimal, "inf", "nan". */
-static bool read_number(struct text text, msgpack_object *value)
+static size_t add_digits(const char **at, const char *end, uint64_t *digits)
 {
-    return text.size > 0 && ((is_made_of(text, DIGITS "+-") && read_integer(text, value)) ||
+    const char *first = *at;
+    for (; *at < end && cell_is_digit(**at); ++*at)
+        *digits = 10 * *digits + (uint64_t)(**at - '0');
+    return (size_t)(*at - first);
+}
+
+/* Up to 15 digits and their power of ten are exact as doubles, so the quotient is strtod's. */
+static bool read_short_number(struct text text, msgpack_object *value)
+{
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *at = text.bytes, *end = at + text.size;
+    bool negative = *at == '-';
+    uint64_t digits = 0;
+    at += negative;
+    size_t whole = add_digits(&at, end, &digits);
+    bool has_point = at < end && *at == '.';
+    at += has_point;
+    size_t places = add_digits(&at, end, &digits);
+    if (at < end || whole == 0 || whole + places >= COUNT_OF(powers))
+        return false;
+    if (has_point) {
+        value->type = MSGPACK_OBJECT_FLOAT64;
+        value->via.f64 = (double)(int64_t)digits / (negative ? -powers[places] : powers[places]);
+    } else {
+        *value = cell_of_integer(negative ? -(int64_t)digits : (int64_t)digits);
+    }
+    return true;
+}
+
+/* The alphabet keeps out what else strtod takes: hexadecimal, "inf", "nan". */
+bool cell_read_number(struct text text, msgpack_object *value)
+{
+    return text.size > 0 && (read_short_number(text, value) ||
+                             (is_made_of(text, DIGITS "+-") && read_integer(text, value)) ||
                              (is_made_of(text, DIGITS "+-.eE") && read_decimal(text, value)));
 }
 
@@ -48,7 +80,7 @@ static bool is_missing(struct text text)
     return false;
 }
 
-static bool is_word(struct text text, const char *word)
+bool cell_is_word(struct text text, const char *word)
 {
     return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }
@@ -56,27 +88,13 @@ static bool is_word(struct text text, const char *word)
 msgpack_object cell_read(struct text text)
 {
     msgpack_object number;
-    if (read_number(text, &number))
+    if (cell_read_number(text, &number))
         return number;
     if (is_missing(text))
         return (msgpack_object){.type = MSGPACK_OBJECT_NIL};
-    if (is_word(text, "true") || is_word(text, "false"))
-        return (msgpack_object){MSGPACK_OBJECT_BOOLEAN, {.boolean = is_word(text, "true")}};
+    if (cell_is_word(text, "true") || cell_is_word(text, "false"))
+        return (msgpack_object){MSGPACK_OBJECT_BOOLEAN, {.boolean = cell_is_word(text, "true")}};
     return cell_of_text(text);
-}
-
-static bool is_padding(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-struct text cell_trim(struct text text)
-{
-    while (text.size > 0 && is_padding(text.bytes[0]))
-        text = (struct text){text.bytes + 1, text.size - 1};
-    while (text.size > 0 && is_padding(text.bytes[text.size - 1]))
-        text.size--;
-    return text;
 }
 
 bool cell_equal(const msgpack_object *a, const msgpack_object *b)
@@ -85,10 +103,20 @@ bool cell_equal(const msgpack_object *a, const msgpack_object *b)
     return value_number(a, &x) && value_number(b, &y) ? x == y : msgpack_object_equal(*a, *b);
 }
 
-bool cell_is_local_number(struct text text)
+bool cell_is_alike(struct text a, struct text b)
 {
-    return memchr(text.bytes, ',', text.size) && is_made_of(text, DIGITS "+-.,eE") &&
-           strchr(DIGITS, text.bytes[text.size - 1]);
+    int order;
+    return u8_casecmp((const uint8_t *)a.bytes, a.size, (const uint8_t *)b.bytes, b.size, NULL,
+                      UNINORM_NFD, &order) == 0 &&
+           order == 0;
+}
+
+bool cell_has_digit(struct text text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (cell_is_digit(text.bytes[i]))
+            return true;
+    return false;
 }
 
 msgpack_object cell_read_id(struct text text)

@@ -10,6 +10,15 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_IGNORE] = {"ignore", "COLUMN", "leave a column out; may be repeated"},
     [FLAG_MISSING] = {"missing", "VALUE",
                       "a value that means missing, as NA does; may be repeated"},
+    [FLAG_DECIMAL] = {"decimal", "MARK", "point or comma: whether 1,234 is over a thousand"},
+    [FLAG_DATES] = {"dates", "ORDER", "day-first or month-first: what 01/02/2024 means"},
+    [FLAG_FORMAT] = {"format", "FORMAT", "csv, tsv, jsonl or libsvm (default: by the first lines)"},
+    [FLAG_SEPARATOR] = {"separator", "MARK",
+                        "what stands between cells: a character, tab or space"},
+    [FLAG_HEADER] = {"header", NULL, "the first row names the columns"},
+    [FLAG_NO_HEADER] = {"no-header", NULL, "the first row is data; columns count from 0"},
+    [FLAG_SKIP] = {"skip", "COUNT", "leave out this many lines at the top"},
+    [FLAG_ENCODING] = {"encoding", "NAME", "the file's encoding (default: utf-8)"},
     [FLAG_SOURCE] = {"source", "NAME",
                      "number the rows under this name, and skip those learnt under it before"},
     [FLAG_ID] = {"id", "ID", "keep the row for `label`; this needs the right to learn"},
@@ -38,24 +47,32 @@ const struct flag_text flag_texts[FLAG_COUNT] = {
     [FLAG_VERSION] = {"version", NULL, "print learnctl's version"},
 };
 
-#define COLUMN_FLAGS (FLAG_BIT(FLAG_TARGET) | FLAG_BIT(FLAG_IGNORE) | FLAG_BIT(FLAG_MISSING))
+#define NOTATION_FLAGS (FLAG_BIT(FLAG_DECIMAL) | FLAG_BIT(FLAG_DATES))
+#define FILE_FLAGS                                                              \
+    (FLAG_BIT(FLAG_FORMAT) | FLAG_BIT(FLAG_SEPARATOR) | FLAG_BIT(FLAG_HEADER) | \
+     FLAG_BIT(FLAG_NO_HEADER) | FLAG_BIT(FLAG_SKIP) | FLAG_BIT(FLAG_ENCODING))
+#define INPUT_FLAGS                                                                            \
+    (FLAG_BIT(FLAG_TARGET) | FLAG_BIT(FLAG_IGNORE) | FLAG_BIT(FLAG_MISSING) | NOTATION_FLAGS | \
+     FILE_FLAGS)
 
 static const struct command commands[] = {
-    {"try", command_try, TAKES_INPUT, COLUMN_FLAGS | FLAG_BIT(FLAG_TASK), FLAG_BIT(FLAG_TARGET),
+    {"try", command_try, TAKES_INPUT, INPUT_FLAGS | FLAG_BIT(FLAG_TASK), FLAG_BIT(FLAG_TARGET),
      "Score every rule on a file, beside the baselines; this needs no daemon",
      "Each row is predicted before it is learnt. Nothing is kept.\n"
      "\n"
      "  learnctl try turbine.csv --target NOX\n"},
     {"learn", command_learn, TAKES_SAMPLES,
-     COLUMN_FLAGS | FLAG_BIT(FLAG_TASK) | FLAG_BIT(FLAG_SOURCE), FLAG_BIT(FLAG_TARGET),
-     "Learn from a CSV file, or from one sample",
-     "FILE starts with a header; - is standard input. The model is created if need be.\n"
+     INPUT_FLAGS | FLAG_BIT(FLAG_TASK) | FLAG_BIT(FLAG_SOURCE), FLAG_BIT(FLAG_TARGET),
+     "Learn from a file, or from one sample",
+     "FILE is CSV, TSV, JSON Lines or LIBSVM, which needs no --target; - is standard input.\n"
+     "The model is created if need be.\n"
      "\n"
      "  learnctl learn turbine turbine.csv --target NOX\n"
      "  learnctl learn pump rpm=900 valve=open power=3.2 --target power\n"},
-    {"predict", command_predict, TAKES_SAMPLES, COLUMN_FLAGS | FLAG_BIT(FLAG_ID), 0,
-     "Predict for each row of a CSV file, or for one row",
-     "For a file it prints CSV, or with --json one reply a line, in the order of the rows.\n"
+    {"predict", command_predict, TAKES_SAMPLES, INPUT_FLAGS | FLAG_BIT(FLAG_ID), 0,
+     "Predict for each row of a file, or for one row",
+     "For a file it prints CSV, in the order of the rows. For JSON Lines, or with --json, it\n"
+     "prints one reply a line.\n"
      "\n"
      "  learnctl predict pump rpm=950 valve=open\n"
      "  learnctl predict turbine tomorrow.csv > predictions.csv\n"},
@@ -63,7 +80,7 @@ static const struct command commands[] = {
      "Give the outcome for a row that was predicted with --id",
      "  learnctl predict pump rpm=950 valve=open --id run-17\n"
      "  learnctl label pump id=run-17 y=3.4\n"},
-    {"explain", command_explain, TAKES_ROW, 0, 0,
+    {"explain", command_explain, TAKES_ROW, NOTATION_FLAGS, 0,
      "Rank the features, or show each one's share in a prediction",
      "  learnctl explain pump\n"
      "  learnctl explain pump rpm=950 valve=open\n"},

@@ -1,215 +1,155 @@
-/* libcsv is fed one line at a time, so every record knows its line, and a mistake within one line
- * costs only that row. A quote that runs wild over several lines ends the reading. */
+/* libcsv is fed one line at a time, so every row knows its line, and a mistake within one line
+ * costs only that row. A quote that runs wild over several lines ends the reading. A line without
+ * quotes, as most are, is split where it lies. */
 #include "client/learnctl/csv.h"
 
 #include "client/learnctl/cell.h"
-#include "client/learnctl/lines.h"
 #include "client/learnctl/show.h"
-#include "proto/buffer.h"
-
-#include <csv.h>
-#include <stdlib.h>
 
 enum { PARSER_BLOCK_BYTES = 64 << 10 };
 
-struct cells {
-    struct buffer bytes; /* each cell, then a NUL */
-    struct buffer texts; /* of struct text; `bytes` moves, so they point to it only at the end */
-};
+void csv_start(struct csv *csv, char separator)
+{
+    *csv = (struct csv){.separator = separator};
+    csv_init(&csv->parser, CSV_STRICT | CSV_REPALL_NL);
+    csv_set_blk_size(&csv->parser, PARSER_BLOCK_BYTES);
+    csv_set_delim(&csv->parser, (unsigned char)separator);
+}
 
-struct reader {
-    struct source source;
-    struct lines lines;
-    struct csv_parser parser;
-    struct cells header, row;
-    struct text line;    /* the latest */
-    uint64_t first_line; /* of the record being read */
-    size_t record_bytes;
-    bool in_record;
-};
+void csv_finish(struct csv *csv)
+{
+    csv_free(&csv->parser);
+    buffer_free(&csv->texts);
+    buffer_free(&csv->bytes);
+}
 
+static void restart(struct csv *csv)
+{
+    csv_finish(csv);
+    csv_start(csv, csv->separator);
+}
+
+static void split_plain(struct csv *csv, struct text line)
+{
+    const char *start = line.bytes, *end = start + line.size;
+    for (const char *at = start; at <= end; start = ++at) {
+        while (at < end && *at != csv->separator)
+            at++;
+        struct text cell = cell_trim((struct text){start, (size_t)(at - start)});
+        buffer_append(&csv->texts, &cell, sizeof cell);
+    }
+}
+
+/* `bytes` moves as it grows, so the cells point to it only when the row ends. */
 static void on_cell(void *bytes, size_t size, void *context)
 {
-    struct cells *cells = &((struct reader *)context)->row;
-    struct text text = cell_trim((struct text){bytes, size});
-    buffer_append(&cells->bytes, text.bytes, text.size);
-    buffer_append(&cells->bytes, "", 1);
-    buffer_append(&cells->texts, &text, sizeof text);
+    struct csv *csv = context;
+    struct text cell = cell_trim((struct text){bytes, size});
+    buffer_append(&csv->bytes, cell.bytes, cell.size);
+    buffer_append(&csv->bytes, "", 1);
+    buffer_append(&csv->texts, &cell, sizeof cell);
 }
 
-static void on_record(int terminator, void *context)
+static void on_row(int terminator, void *context)
 {
+    struct csv *csv = context;
+    struct text *cells = needed_bytes(&csv->texts);
+    const char *next = needed_bytes(&csv->bytes);
+    for (size_t i = 0; i < csv->texts.size / sizeof *cells; next += cells[i++].size + 1)
+        cells[i].bytes = next;
+    csv->in_row = false;
     (void)terminator;
-    ((struct reader *)context)->in_record = false;
 }
 
-static void start_parser(struct csv_parser *parser)
+static bool feed(struct csv *csv, struct text text)
 {
-    csv_init(parser, CSV_STRICT | CSV_REPALL_NL);
-    csv_set_blk_size(parser, PARSER_BLOCK_BYTES);
+    return csv_parse(&csv->parser, text.bytes, text.size, on_cell, on_row, csv) == text.size;
 }
 
-static void start_record(struct reader *reader)
+/* Outside quotes, a run of blanks is fed as one. */
+static bool feed_aligned(struct csv *csv, struct text line, bool quoted)
 {
-    buffer_truncate(&reader->row.bytes, 0);
-    buffer_truncate(&reader->row.texts, 0);
-    reader->first_line = reader->lines.number;
-    reader->record_bytes = 0;
-    reader->in_record = true;
+    bool fed = true, after_blank = false;
+    for (size_t i = 0; i < line.size && fed; i++) {
+        bool blank = !quoted && cell_is_padding(line.bytes[i]);
+        quoted ^= line.bytes[i] == '"';
+        fed = (blank && after_blank) || feed(csv, (struct text){blank ? " " : line.bytes + i, 1});
+        after_blank = blank;
+    }
+    return fed;
 }
 
-static void finish_record(struct reader *reader, struct record *record)
+static enum step unclosed_quote(struct csv *csv, struct error *error)
 {
-    struct text *texts = (struct text *)reader->row.texts.bytes;
-    const char *next = reader->row.bytes.bytes;
-    *record = (struct record){reader->first_line, texts, reader->row.texts.size / sizeof *texts};
-    for (size_t i = 0; i < record->count; next += texts[i++].size + 1)
-        texts[i].bytes = next;
-}
-
-static bool feed(struct reader *reader, struct text text)
-{
-    return csv_parse(&reader->parser, text.bytes, text.size, on_cell, on_record, reader) ==
-           text.size;
-}
-
-static enum step unclosed_quote(struct error *error)
-{
+    restart(csv);
     error_set(error, ERROR_BAD_FEATURE, "a quote is opened here and not closed");
     return STEP_FAILED;
 }
 
-static enum step misplaced_quote(struct reader *reader, struct error *error)
+static enum step misplaced_quote(struct csv *csv, struct error *error)
 {
-    csv_free(&reader->parser);
-    start_parser(&reader->parser);
-    reader->in_record = false;
+    restart(csv);
     error_set(error, ERROR_BAD_FEATURE,
               "a quote is out of place; quote the whole cell, and double the quotes inside it");
     return STEP_BAD_ROW;
 }
 
-static enum step parse_line(struct reader *reader, struct error *error)
+static enum step parse(struct csv *csv, struct text line, struct error *error)
 {
-    if (!reader->in_record)
-        start_record(reader);
-    reader->record_bytes += reader->line.size + 1;
-    bool continued = reader->first_line < reader->lines.number;
-    if (continued && reader->record_bytes > LINES_LONGEST)
-        return unclosed_quote(error);
-    bool parsed = feed(reader, reader->line) && feed(reader, text_of("\n"));
-    if (!parsed && csv_error(&reader->parser) == CSV_EPARSE)
-        return continued ? unclosed_quote(error) : misplaced_quote(reader, error);
-    if (parsed && !reader->row.bytes.failed && !reader->row.texts.failed)
+    bool continued = csv->in_row;
+    csv->in_row = true;
+    csv->row_bytes += line.size + 1;
+    if (continued && csv->row_bytes > LINES_LONGEST)
+        return unclosed_quote(csv, error);
+    bool fed =
+        csv->separator == ' ' ? feed_aligned(csv, cell_trim(line), continued) : feed(csv, line);
+    if (fed && feed(csv, text_of("\n")))
         return STEP_ROW;
-    error_set_memory(error);
-    return STEP_FAILED;
+    if (csv_error(&csv->parser) != CSV_EPARSE)
+        needed(NULL);
+    return continued ? unclosed_quote(csv, error) : misplaced_quote(csv, error);
 }
 
-/* The next record that is not a blank line, however many cells it has. */
-static enum step read_record(struct reader *reader, int wait_ms, struct record *record,
-                             struct error *error)
+static enum step begin_row(struct csv *csv, struct text line, uint64_t number, struct error *error)
 {
-    do {
-        enum step step = lines_next(&reader->lines, wait_ms, &reader->line, error);
-        record->line = reader->in_record ? reader->first_line : reader->lines.number;
-        reader->source.bytes_read = reader->lines.bytes_taken;
-        if (step == STEP_END && reader->in_record)
-            return unclosed_quote(error);
-        if (step != STEP_ROW || (step = parse_line(reader, error)) != STEP_ROW)
-            return step;
-    } while (reader->in_record || reader->row.texts.size == 0);
-    finish_record(reader, record);
+    buffer_truncate(&csv->texts, 0);
+    buffer_truncate(&csv->bytes, 0);
+    csv->first_line = number;
+    csv->row_bytes = 0;
+    if (cell_trim(line).size == 0 && (csv->separator != '\t' || text_count(line, '\t') == 0))
+        return STEP_ROW;
+    if (csv->separator == ' ' || memchr(line.bytes, '"', line.size))
+        return parse(csv, line, error);
+    split_plain(csv, line);
     return STEP_ROW;
 }
 
-/* As where files were joined. A header of numbers may be a row as well. */
-static bool repeats_header(const struct reader *reader, const struct record *record)
+enum step csv_next(struct csv *csv, struct lines *lines, int wait_ms, struct row *row,
+                   struct error *error)
 {
-    return text_equal(buffer_text(&reader->row.bytes), buffer_text(&reader->header.bytes)) &&
-           cell_read(record->cells[record->count - 1]).type == MSGPACK_OBJECT_STR;
+    struct text line;
+    do {
+        enum step step = lines_next(lines, wait_ms, &line, error);
+        row->line = csv->in_row ? csv->first_line : lines->number;
+        if (step == STEP_ROW)
+            step = csv->in_row ? parse(csv, line, error) : begin_row(csv, line, row->line, error);
+        else if (step == STEP_END && csv->in_row)
+            step = unclosed_quote(csv, error);
+        else if (step == STEP_FAILED)
+            restart(csv);
+        if (step != STEP_ROW)
+            return step;
+    } while (csv->in_row || csv->texts.size == 0);
+    row->cells = needed_bytes(&csv->texts);
+    row->count = csv->texts.size / sizeof *row->cells;
+    row->quoted = cell_take(&line, "\"");
+    return STEP_ROW;
 }
 
-static enum step next(struct source *source, int wait_ms, struct record *record,
-                      struct error *error)
+size_t row_filled_cells(const struct row *row)
 {
-    struct reader *reader = (struct reader *)source;
-    enum step step = read_record(reader, wait_ms, record, error);
-    if (step != STEP_ROW)
-        return step;
-    if (record->count != source->header.count)
-        error_set(error, ERROR_BAD_FEATURE, "the row has %zu cell%s, but the header has %zu",
-                  record->count, PLURAL(record->count), source->header.count);
-    else if (repeats_header(reader, record))
-        error_set(error, ERROR_BAD_FEATURE, "the row repeats the header");
-    else
-        return STEP_ROW;
-    return STEP_BAD_ROW;
-}
-
-static bool check_header_line(struct text line, struct error *error)
-{
-    static const struct {
-        char byte;
-        const char *name;
-    } rivals[] = {{';', "semicolons"}, {'\t', "tabs"}, {'|', "vertical bars"}};
-    if (!text_is_utf8(line))
-        return FAIL(error, ERROR_BAD_REQUEST, "the text is not UTF-8; convert it with iconv");
-    line = cell_trim(line);
-    for (size_t i = 0; i < COUNT_OF(rivals); i++)
-        if (text_count(line, rivals[i].byte) > text_count(line, ','))
-            return FAIL(error, ERROR_BAD_REQUEST,
-                        "the columns are separated by %s; learnctl reads commas", rivals[i].name);
-    return true;
-}
-
-static bool read_header(struct reader *reader, struct error *error)
-{
-    struct record *header = &reader->source.header;
-    enum step step;
-    do /* a spreadsheet saves an empty row as commas */
-        step = read_record(reader, WAIT_FOR_EVER, header, error);
-    while (step == STEP_ROW && reader->row.bytes.size == header->count);
-    if (step == STEP_END) {
-        header->line = 0;
-        return FAIL(error, ERROR_BAD_REQUEST, "it is empty; a header and rows were expected");
-    }
-    reader->header = reader->row;
-    reader->row = (struct cells){0};
-    return step != STEP_FAILED && check_header_line(reader->line, error) && step == STEP_ROW;
-}
-
-static void free_cells(struct cells *cells)
-{
-    buffer_free(&cells->bytes);
-    buffer_free(&cells->texts);
-}
-
-static void close_reader(struct source *source)
-{
-    struct reader *reader = (struct reader *)source;
-    lines_close(&reader->lines);
-    csv_free(&reader->parser);
-    free_cells(&reader->header);
-    free_cells(&reader->row);
-    free(reader);
-}
-
-struct source *csv_source_open(const char *path, struct error *error)
-{
-    struct reader *reader = needed(calloc(1, sizeof *reader));
-    struct source *source = &reader->source;
-    *source = (struct source){
-        .file = strcmp(path, "-") == 0 ? "standard input" : path,
-        .next = next,
-        .close = close_reader,
-    };
-    start_parser(&reader->parser);
-    if (lines_open(&reader->lines, path, error) && read_header(reader, error)) {
-        source->bytes_in_all = reader->lines.bytes_in_all;
-        return source;
-    }
-    source_locate(source, source->header.line, error);
-    close_reader(source);
-    return NULL;
+    size_t filled = 0;
+    for (size_t i = 0; i < row->count; i++)
+        filled += row->cells[i].size > 0;
+    return filled;
 }

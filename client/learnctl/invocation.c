@@ -2,6 +2,7 @@
 
 #include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
+#include "client/learnctl/dialect.h"
 #include "client/learnctl/pairs.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/times.h"
@@ -65,6 +66,7 @@ static void store_flag(struct invocation *given, enum flag flag, const char *wor
 {
     const char **strings[FLAG_COUNT] = {
         [FLAG_TASK] = &given->task,
+        [FLAG_ENCODING] = &given->encoding,
         [FLAG_ID] = &given->id,
         [FLAG_CONTAINS] = &given->contains,
         [FLAG_CONNECT] = &given->link.address,
@@ -123,6 +125,7 @@ static bool take_flag(struct invocation *given, enum flag flag, const char *word
         return take_timeout(given, word, error);
     default:
         store_flag(given, flag, word);
+        return dialect_take_flag(given, flag, word, error);
     }
     return true;
 }
@@ -174,13 +177,16 @@ static bool take_words(struct invocation *given, int argc, char **argv, unsigned
     return true;
 }
 
-static bool check_flags(const struct command *command, unsigned flags, struct error *error)
+/* Whether a file needs a target depends on its format. */
+static bool check_flags(const struct invocation *given, unsigned flags, struct error *error)
 {
+    const struct command *command = given->command;
+    unsigned required = source_is_file(given) ? 0 : command->required_flags;
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         const struct flag_text *text = &flag_texts[flag];
         if (flags & FLAG_BIT(flag) & ~(command->flags | COMMON_FLAGS))
             return FAIL(error, ERROR_BAD_OPTION, "%s takes no --%s", command->name, text->name);
-        if (command->required_flags & FLAG_BIT(flag) & ~flags)
+        if (required & FLAG_BIT(flag) & ~flags)
             return FAIL(error, ERROR_BAD_OPTION, "%s needs --%s %s: %s", command->name, text->name,
                         text->argument, text->help);
     }
@@ -251,7 +257,7 @@ void invocation_read(struct invocation *given, int argc, char **argv)
     }
     if (!given->command)
         refuse(given, "name a command");
-    if (!check_operands(given, &error) || !check_flags(given->command, flags, &error))
+    if (!check_operands(given, &error) || !check_flags(given, flags, &error))
         refuse(given, error.message);
 }
 

@@ -8,6 +8,9 @@ struct words {
     size_t count;
 };
 
+enum format { FORMAT_UNKNOWN, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_LIBSVM };
+enum header { HEADER_UNKNOWN, HEADER_PRESENT, HEADER_ABSENT };
+
 struct invocation {
     const struct command *command;
     const char *model;
@@ -19,6 +22,13 @@ struct invocation {
     bool json, replace, worst;
     const char *target, *task, *source, *id, *contains;
     struct words ignored, missing;
+    const char *encoding; /* this and the rest say how a file is written; 0 leaves it open */
+    enum format format;
+    enum header header;
+    char separator;
+    unsigned ruled_out; /* a set of notations */
+    uint64_t skip;
+    bool has_skip;
 };
 
 /* Exits after --help or --version, and with status 2 after a mistake. */

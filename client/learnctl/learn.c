@@ -12,8 +12,12 @@
 #include "client/lib/numbering.h"
 #include "proto/clock.h"
 
+#include <inttypes.h>
+
 /* How long a slow pipe's first row waits for others to help in guessing the task. */
 enum { GUESSING_MS = 1000 };
+
+enum { SKIPS_NAMED = 3 };
 
 struct lesson {
     struct session *session;
@@ -22,7 +26,8 @@ struct lesson {
     struct upload upload;
     struct refusals refusals;
     struct progress progress;
-    uint64_t skipped;          /* for want of a label */
+    uint64_t skipped; /* for want of a label */
+    uint64_t skipped_lines[SKIPS_NAMED];
     const char *template_task; /* NULL unless the model is to come from a template */
     bool model_exists, begun;
     int64_t guess_by_ms;
@@ -43,6 +48,15 @@ static bool find_template(struct lesson *lesson)
                 QUOTE(text_of(given->model)), prospect.task, QUOTE(text_of(given->task)));
 }
 
+static void warn_unless_sparse(const struct lesson *lesson, const msgpack_object *options)
+{
+    msgpack_object sparse = reply_value(options, "sparse");
+    if (lesson->samples.sparse && !(sparse.type == MSGPACK_OBJECT_BOOLEAN && sparse.via.boolean))
+        complain("model %s was made without sparse=true, so it takes an absent feature for missing "
+                 "where LIBSVM means 0",
+                 QUOTE(text_of(lesson->session->given->model)));
+}
+
 static bool find_model(struct lesson *lesson)
 {
     struct session *session = lesson->session;
@@ -51,6 +65,7 @@ static bool find_model(struct lesson *lesson)
     if (!status)
         return session_failed_with(session, ERROR_NO_SUCH_MODEL) && find_template(lesson);
     struct text task = reply_text(value_find(status, "options"), "task");
+    warn_unless_sparse(lesson, value_find(status, "options"));
     lesson->model_exists = true;
     return !given->task || text_is(task, given->task) ||
            FAIL(&session->error, ERROR_MODEL_EXISTS,
@@ -66,8 +81,8 @@ static void announce(const struct lesson *lesson, struct guess guess)
     if (lesson->template_task)
         fputs(", from its template", out);
     else if (guess.reason)
-        fprintf(out, ", since %s %s (--task overrides this)", QUOTE(text_of(given->target)),
-                guess.reason);
+        fprintf(out, ", since %s %s (--task overrides this)",
+                QUOTE(samples_target(&lesson->samples)), guess.reason);
     fputs(".\n", out);
     fflush(out);
 }
@@ -79,16 +94,28 @@ static bool create_model(struct lesson *lesson)
     struct guess guess = {templated ? lesson->template_task : session->given->task, NULL};
     if (!guess.task && !task_guess(&lesson->batch, &guess, &session->error))
         return false;
-    struct buffer *out = session_begin(session, "create", !templated);
+    bool sparse = lesson->samples.sparse && !templated;
+    struct buffer *out = session_begin(session, "create", (size_t)!templated + sparse);
     if (!templated) {
         pack_string(out, "task");
         pack_string(out, guess.task);
     }
-    if (!session_call(session))
+    if (sparse) {
+        pack_string(out, "sparse");
+        pack_bool(out, true);
+    }
+    const msgpack_object *options = session_call(session);
+    if (!options)
         return false;
+    warn_unless_sparse(lesson, options);
     announce(lesson, guess);
     lesson->model_exists = true;
     return true;
+}
+
+static bool may_never_end(const struct source *source)
+{
+    return source->file && source->lines.bytes_in_all == 0 && !source->lines.exhausted;
 }
 
 static bool begin(struct lesson *lesson)
@@ -100,6 +127,10 @@ static bool begin(struct lesson *lesson)
         !upload_begin(&lesson->upload, given ? given : drawn, lesson->samples.fingerprint))
         return false;
     resume_arm(given ? NULL : drawn);
+    if (may_never_end(lesson->samples.source) && !lesson->session->given->json) {
+        samples_describe(&lesson->samples, stdout);
+        fflush(stdout);
+    }
     return true;
 }
 
@@ -126,7 +157,8 @@ static bool flush(struct lesson *lesson, bool paused)
 static bool take(struct lesson *lesson, const struct sample *sample)
 {
     if (sample->y.type == MSGPACK_OBJECT_NIL) {
-        lesson->skipped++;
+        if (lesson->skipped++ < SKIPS_NAMED)
+            lesson->skipped_lines[lesson->skipped - 1] = sample->place.line;
         return true;
     }
     if (!lesson->model_exists && lesson->batch.count == 0)
@@ -199,9 +231,9 @@ static bool check_any_learnt(struct lesson *lesson)
         error_set(error, ERROR_BAD_REQUEST, "nothing was learnt");
     else if (lesson->skipped > 0)
         error_set(error, ERROR_BAD_LABEL, "nothing was learnt: no row has a value for %s",
-                  QUOTE(text_of(lesson->session->given->target)));
+                  QUOTE(samples_target(&lesson->samples)));
     else
-        error_set(error, ERROR_BAD_REQUEST, "there is a header but no rows");
+        error_set(error, ERROR_BAD_REQUEST, "there are no rows");
     source_locate(lesson->samples.source, 0, error);
     return false;
 }
@@ -229,6 +261,15 @@ static void print_json_totals(const struct lesson *lesson)
                          (json_int_t)lesson->skipped));
 }
 
+static void print_skipped(const struct lesson *lesson)
+{
+    printf("; skipped %s without %s (line%s", COUNT(lesson->skipped),
+           QUOTE(samples_target(&lesson->samples)), PLURAL(lesson->skipped));
+    for (size_t i = 0; i < SKIPS_NAMED && i < lesson->skipped; i++)
+        printf("%s %" PRIu64, i > 0 ? "," : "", lesson->skipped_lines[i]);
+    fputs(lesson->skipped > SKIPS_NAMED ? ", ...)" : ")", stdout);
+}
+
 static void print_totals(const struct lesson *lesson)
 {
     uint64_t learned = lesson->upload.learned;
@@ -240,8 +281,7 @@ static void print_totals(const struct lesson *lesson)
         printf("; skipped %s that source %s had sent before", COUNT(lesson->upload.duplicates),
                QUOTE(text_of(lesson->session->given->source)));
     if (lesson->skipped > 0)
-        printf("; skipped %s without %s", COUNT(lesson->skipped),
-               QUOTE(text_of(lesson->session->given->target)));
+        print_skipped(lesson);
     if (lesson->refusals.count > 0)
         printf("; refused %s", COUNT(lesson->refusals.count));
     if (lesson->upload.seen > learned)

@@ -1,6 +1,7 @@
 #include "client/learnctl/lines.h"
 
 #include "client/learnctl/show.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 << 10 };
+enum { READ_BYTES = DECODER_MOST_BYTES, GATHER_BYTES = 1 << 20, GATHER_MS = 100 };
 
-bool lines_open(struct lines *lines, const char *path, struct error *error)
+bool lines_open(struct lines *lines, const char *path, const char *encoding, struct error *error)
 {
     struct stat status;
     *lines = (struct lines){.bytes = needed(calloc(LINES_LONGEST + READ_BYTES + 1, 1))};
@@ -21,37 +22,77 @@ bool lines_open(struct lines *lines, const char *path, struct error *error)
     if (S_ISDIR(status.st_mode))
         return FAIL(error, ERROR_BAD_REQUEST, "this is a directory; name a file in it");
     lines->bytes_in_all = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    return true;
+    return !encoding || (lines->decoder = decoder_new(encoding, error));
 }
 
 void lines_close(struct lines *lines)
 {
     if (lines->descriptor > STDIN_FILENO)
         close(lines->descriptor);
+    decoder_free(lines->decoder);
     free(lines->bytes);
 }
 
-/* Reads more, after moving the unfinished line to the front. A NUL always follows the bytes. */
+static bool is_garbled(const struct lines *lines)
+{
+    return lines->decoder && lines->decoder->garbled;
+}
+
+static bool is_ready(const struct lines *lines, int wait_ms)
+{
+    return poll(&(struct pollfd){lines->descriptor, POLLIN, 0}, 1, wait_ms) != 0;
+}
+
+static void move_to_front(struct lines *lines)
+{
+    lines->scanned -= lines->start;
+    lines->end -= lines->start;
+    memmove(lines->bytes, lines->bytes + lines->start, lines->end + 1);
+    lines->start = 0;
+}
+
+/* Reads more. A NUL always follows the bytes. */
 static bool fill(struct lines *lines, struct error *error)
 {
-    if (lines->start > 0) {
-        lines->scanned = lines->end -= lines->start;
-        memmove(lines->bytes, lines->bytes + lines->start, lines->end + 1);
-        lines->start = 0;
-    }
-    ssize_t size = read(lines->descriptor, lines->bytes + lines->end, READ_BYTES);
+    struct decoder *decoder = lines->decoder;
+    if (lines->start > 0)
+        move_to_front(lines);
+    char *out = lines->bytes + lines->end;
+    ssize_t size = decoder ? read(lines->descriptor, decoder->piece + decoder->size,
+                                  sizeof decoder->piece - decoder->size)
+                           : read(lines->descriptor, out, READ_BYTES);
     if (size < 0)
         return errno == EAGAIN || FAIL(error, ERROR_BAD_REQUEST, "%s", strerror(errno));
-    lines->exhausted = size == 0;
-    lines->end += (size_t)size;
+    if (decoder)
+        decoder->size += (size_t)size;
+    lines->bytes_read += (size_t)size;
+    lines->end += decoder ? decoder_convert(decoder, size == 0, out) : (size_t)size;
     lines->bytes[lines->end] = '\0';
+    lines->exhausted = size == 0 && !is_garbled(lines);
+    return true;
+}
+
+bool lines_can_gather(const struct lines *lines)
+{
+    return !lines->exhausted && !is_garbled(lines) && lines->end - lines->start <= LINES_LONGEST;
+}
+
+bool lines_gather(struct lines *lines, struct error *error)
+{
+    uint64_t goal = lines->bytes_read + GATHER_BYTES;
+    if (lines_can_gather(lines))
+        is_ready(lines, WAIT_FOR_EVER);
+    int64_t deadline_ms = clock_ms() + GATHER_MS;
+    while (lines_can_gather(lines) && lines->bytes_read < goal &&
+           is_ready(lines, clock_ms_until(deadline_ms)))
+        if (!fill(lines, error))
+            return false;
     return true;
 }
 
 static void skip(struct lines *lines, size_t size)
 {
     lines->scanned = lines->start += size;
-    lines->bytes_taken += size;
 }
 
 /* Moves `scanned` to where the line ends, or the bytes do. */
@@ -67,8 +108,11 @@ static bool scan(struct lines *lines, struct error *error)
                     LINES_LONGEST >> 20);
     if (lines->scanned < lines->end && lines->bytes[lines->scanned] == '\0')
         return FAIL(error, ERROR_BAD_REQUEST,
-                    "there is a NUL byte, so this is not UTF-8 text; convert UTF-16 with iconv, "
-                    "and unpack an archive or a workbook first");
+                    "there is a NUL byte, so this is not UTF-8 text; for UTF-16 give "
+                    "--encoding utf-16le, and unpack an archive or a workbook first");
+    if (lines->scanned == lines->end && is_garbled(lines))
+        return FAIL(error, ERROR_BAD_REQUEST, "the text is not in --encoding %s",
+                    QUOTE(text_of(lines->decoder->encoding)));
     return true;
 }
 
@@ -96,9 +140,9 @@ enum step lines_next(struct lines *lines, int wait_ms, struct text *line, struct
             *line = take(lines);
             return STEP_ROW;
         }
-        if (lines->exhausted)
+        if (lines->exhausted || lines->looking_ahead)
             return STEP_END;
-        if (poll(&(struct pollfd){lines->descriptor, POLLIN, 0}, 1, wait_ms) == 0)
+        if (!is_ready(lines, wait_ms))
             return STEP_IDLE;
         if (!fill(lines, error))
             break;

@@ -8,7 +8,7 @@
 struct pairs {
     struct source source;
     bool taken;
-    struct text cells[]; /* the names, then the values */
+    struct field fields[];
 };
 
 bool pairs_check(struct words words, struct error *error)
@@ -35,7 +35,6 @@ static enum step next(struct source *source, int wait_ms, struct record *record,
         return STEP_END;
     pairs->taken = true;
     *record = source->header;
-    record->cells += record->count;
     return STEP_ROW;
 }
 
@@ -46,14 +45,13 @@ static void close_pairs(struct source *source)
 
 struct source *pairs_source_open(struct words words)
 {
-    struct pairs *pairs = needed(calloc(1, sizeof *pairs + 2 * words.count * sizeof(struct text)));
+    struct pairs *pairs = needed(calloc(1, sizeof *pairs + words.count * sizeof *pairs->fields));
     for (size_t i = 0; i < words.count; i++) {
         struct pair pair = pair_split(words.each[i]);
-        pairs->cells[i] = pair.name;
-        pairs->cells[words.count + i] = pair.value;
+        pairs->fields[i] = (struct field){pair.name, cell_of_text(pair.value)};
     }
     pairs->source = (struct source){
-        .header = {.cells = pairs->cells, .count = words.count},
+        .header = {.fields = pairs->fields, .count = words.count},
         .next = next,
         .close = close_pairs,
     };

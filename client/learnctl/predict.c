@@ -139,10 +139,13 @@ static bool predict_file(struct session *session, struct samples *samples)
     struct inquiry inquiry = {
         .session = session,
         .samples = samples,
-        .format = {.json = session->given->json, .terminal = isatty(STDOUT_FILENO)},
+        .format = {.json = session->given->json || samples->source->format == FORMAT_JSONL,
+                   .terminal = isatty(STDOUT_FILENO)},
     };
     if (!print_header(session, &inquiry.format))
         return false;
+    if (isatty(STDERR_FILENO))
+        samples_describe_format(samples, stderr);
     inquiry.refusals = refusals_new(samples->source);
     bool done = predict_all(&inquiry);
     refusals_conclude(&inquiry.refusals);

@@ -24,7 +24,7 @@ double progress_seconds(const struct progress *progress)
 static void draw_bar(const struct source *source)
 {
     char bar[BAR_WIDTH + 1] = {0};
-    double share = fmin((double)source->bytes_read / (double)source->bytes_in_all, 1);
+    double share = fmin((double)source->lines.bytes_read / (double)source->lines.bytes_in_all, 1);
     memset(bar, '#', (size_t)(share * BAR_WIDTH));
     fprintf(stderr, "[%-*s] %3.0f%%  ", BAR_WIDTH, bar, floor(100 * share));
 }
@@ -35,7 +35,7 @@ void progress_draw(struct progress *progress, const struct source *source, uint6
         (progress->visible && !now && clock_ms() - progress->drawn_ms < REDRAW_MS))
         return;
     fputs(ERASE_LINE, stderr);
-    if (source->bytes_in_all > 0)
+    if (source->lines.bytes_in_all > 0)
         draw_bar(source);
     fprintf(stderr, "%s row%s, %s a second", COUNT(rows), PLURAL(rows),
             COUNT((uint64_t)((double)rows / progress_seconds(progress))));

@@ -1,14 +1,26 @@
 #include "client/learnctl/samples.h"
 
 #include "client/learnctl/cell.h"
+#include "client/learnctl/commands.h"
+#include "client/learnctl/preview.h"
 #include "client/learnctl/show.h"
+#include "proto/calendar.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { COLUMNS_NAMED = 10 };
+enum { NUMBERS_PER_STRAY_LABEL = 10 };
+
+/* A record on its way to being a sample. */
+struct conversion {
+    struct sample *sample;
+    uint32_t features;
+    uint64_t hash;
+    bool is_new; /* to the columns' counts */
+};
 
 bool samples_open(struct samples *samples, const struct invocation *given, struct error *error)
 {
@@ -17,87 +29,175 @@ bool samples_open(struct samples *samples, const struct invocation *given, struc
         return false;
     *samples = (struct samples){
         .source = source,
-        .columns = needed(calloc(source->header.count, sizeof *samples->columns)),
+        .sparse = source->format == FORMAT_LIBSVM,
+        .takes_any_class = given->task && strcmp(given->task, "classify") == 0,
+        .needs_target = given->command->required_flags & FLAG_BIT(FLAG_TARGET),
         .missing = needed(calloc(given->missing.count + 1, sizeof *samples->missing)),
         .missing_count = given->missing.count,
     };
-    if (!columns_assign(samples->columns, source, given, error)) {
-        source_locate(source, source->header.line, error);
-        samples_close(samples);
-        return false;
-    }
-    for (size_t i = 0; i < source->header.count; i++)
-        samples->features += samples->columns[i].role == ROLE_FEATURE;
     for (size_t i = 0; i < samples->missing_count; i++)
         samples->missing[i] = cell_read(cell_trim(text_of(given->missing.each[i])));
-    return true;
+    columns_start(&samples->columns, source, given);
+    bool ready = preview_run(samples, error);
+    if (!ready)
+        samples_close(samples);
+    return ready;
 }
 
 void samples_close(struct samples *samples)
 {
-    samples->source->close(samples->source);
-    free(samples->columns);
+    source_close(samples->source);
+    columns_free(&samples->columns);
     free(samples->missing);
     buffer_free(&samples->row);
 }
 
-static msgpack_object read_value(const struct samples *samples, struct text cell)
+bool samples_is_missing(const struct samples *samples, const msgpack_object *value)
 {
-    msgpack_object value = cell_read(cell);
     for (size_t i = 0; i < samples->missing_count; i++)
-        if (cell_equal(&value, &samples->missing[i]))
-            value.type = MSGPACK_OBJECT_NIL;
-    return value;
+        if (cell_equal(value, &samples->missing[i]))
+            return true;
+    return value->type == MSGPACK_OBJECT_NIL;
 }
 
-/* 1,234 could be either of two numbers, and is surely not meant as a category. */
-static bool note_text(struct column *column, struct text text, uint64_t line, struct error *error)
+/* A mark such as -999,9 or 00/00/0000 is known by its text, as well as by its value. */
+static bool read_value(const struct samples *samples, struct column *column, msgpack_object *value,
+                       struct readings *readings, struct error *error)
 {
-    if (cell_is_local_number(text))
-        return FAIL(error, ERROR_BAD_FEATURE,
-                    "%s is %s; write numbers with a decimal point and without commas",
-                    QUOTE(column->name), QUOTE(text));
-    if (column->texts++ == 0) {
-        column->first_text = text_quote(text);
-        column->first_text_line = line;
-    }
+    if (value->type == MSGPACK_OBJECT_STR &&
+        !(samples->missing_count > 0 && samples_is_missing(samples, value)) &&
+        !column_read(column, value, readings, error))
+        return false;
+    if (samples->missing_count > 0 && samples_is_missing(samples, value))
+        value->type = MSGPACK_OBJECT_NIL;
     return true;
 }
 
-static uint64_t hash_cells(const struct record *record, uint64_t hash)
+/* Of what a field means, however it is written. */
+static uint64_t hash_field(struct text name, const msgpack_object *value, uint64_t hash)
 {
-    for (size_t i = 0; i < record->count; i++)
-        hash = XXH64(record->cells[i].bytes, record->cells[i].size, hash);
-    return hash;
+    double number = value->type == MSGPACK_OBJECT_BOOLEAN && value->via.boolean;
+    struct text meaning = {(const char *)&number, sizeof number};
+    if (value->type == MSGPACK_OBJECT_STR)
+        meaning = value_text(value);
+    else if (value->type == MSGPACK_OBJECT_EXT)
+        meaning = notation_date(value);
+    else
+        value_number(value, &number);
+    return XXH64(meaning.bytes, meaning.size, XXH64(name.bytes, name.size, hash));
 }
 
+static bool is_total(struct text word)
+{
+    return cell_is_word(word, "total") || cell_is_word(word, "totals") ||
+           cell_is_word(word, "grand total") || cell_is_word(word, "sum");
+}
+
+/* A stray word among a feature's numbers or dates is taken for a gap. */
+static bool take_word(struct column *column, msgpack_object *value, struct error *error)
+{
+    struct text word = value_text(value);
+    if (!text_is_utf8(word))
+        return FAIL(error, ERROR_BAD_FEATURE, "%s is not UTF-8; " ADVICE_ON_ENCODING,
+                    QUOTE(column->name));
+    if (column->role == ROLE_TARGET ||
+        !words_are_stray(column->cells[KIND_WORD],
+                         column->cells[KIND_NUMBER] + column->cells[KIND_DATE]))
+        return true;
+    if (is_total(word))
+        return FAIL(error, ERROR_BAD_FEATURE, "this is a row of totals, since %s is %s",
+                    QUOTE(column->name), QUOTE(word));
+    column->strays++;
+    value->type = MSGPACK_OBJECT_NIL;
+    return true;
+}
+
+/* Only earlier labels have a say, and not the preview's: which rows are sent, and so their numbers,
+ * must not depend on how much of a pipe or a growing file was there at first. */
+static bool take_label(struct samples *samples, const struct column *column, msgpack_object *label,
+                       struct error *error)
+{
+    if (label->type != MSGPACK_OBJECT_STR) {
+        samples->numeric_labels += label->type != MSGPACK_OBJECT_NIL;
+        return true;
+    }
+    return NUMBERS_PER_STRAY_LABEL * ++samples->wordy_labels > samples->numeric_labels ||
+           samples->takes_any_class || !samples->needs_target ||
+           FAIL(error, ERROR_BAD_LABEL,
+                "the label is %s, among the numbers of %s; if it is a class, give --task classify",
+                DESCRIBE(label), QUOTE(column->name));
+}
+
+static void pack_feature(struct buffer *out, struct text name, const msgpack_object *value)
+{
+    pack_text(out, name);
+    if (value->type == MSGPACK_OBJECT_FLOAT64)
+        pack_number(out, value->via.f64);
+    else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        pack_count(out, value->via.u64);
+    else
+        pack_value(out, value);
+}
+
+static void count_cell(struct column *column, const msgpack_object *value, uint64_t line)
+{
+    if (value->type == MSGPACK_OBJECT_STR)
+        column_count_word(column, value_text(value), line);
+    else if (value->type != MSGPACK_OBJECT_NIL)
+        column->cells[value->type == MSGPACK_OBJECT_EXT ? KIND_DATE : KIND_NUMBER]++;
+}
+
+static bool take_field(struct samples *samples, struct column *column, const struct field *field,
+                       struct conversion *conversion, struct error *error)
+{
+    struct readings readings;
+    msgpack_object value = field->value;
+    if (column->role != ROLE_IGNORED && !read_value(samples, column, &value, &readings, error))
+        return false;
+    if (column->role == ROLE_TARGET && value.type == MSGPACK_OBJECT_EXT)
+        value = field->value;
+    if (!samples->fingerprint && column->name.size > 0)
+        conversion->hash = hash_field(column->name, &value, conversion->hash);
+    if (column->role == ROLE_IGNORED)
+        return true;
+    if (conversion->is_new)
+        count_cell(column, &value, conversion->sample->place.line);
+    if (value.type == MSGPACK_OBJECT_STR && !take_word(column, &value, error))
+        return false;
+    if (column->role == ROLE_TARGET) {
+        conversion->sample->y = value;
+        return take_label(samples, column, &value, error);
+    }
+    pack_feature(&samples->row, column->name, &value);
+    conversion->features++;
+    return true;
+}
+
+static msgpack_object absent_label(const struct samples *samples)
+{
+    bool is_feature =
+        samples->sparse && strcmp(samples->columns.target, samples->source->target) != 0;
+    return is_feature ? cell_of_integer(0) : (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+}
+
+/* The map's size is known only at the end, so it gets a header that has room for any. */
 static bool convert(struct samples *samples, const struct record *record, struct sample *sample,
                     struct error *error)
 {
-    struct buffer *out = &samples->row;
-    buffer_truncate(out, 0);
-    pack_map(out, samples->features);
-    sample->y.type = MSGPACK_OBJECT_NIL;
-    for (size_t i = 0; i < record->count; i++) {
-        struct column *column = &samples->columns[i];
-        if (column->role == ROLE_IGNORED)
-            continue;
-        msgpack_object value = read_value(samples, record->cells[i]);
-        if (value.type != MSGPACK_OBJECT_STR)
-            column->numbers += value.type != MSGPACK_OBJECT_NIL;
-        else if (!note_text(column, record->cells[i], record->line, error))
+    struct conversion conversion = {sample, .is_new = samples->count > samples->previewed};
+    buffer_truncate(&samples->row, 0);
+    pack_map(&samples->row, UINT32_MAX);
+    sample->y = absent_label(samples);
+    for (size_t i = 0; i < record->count; i++)
+        if (!take_field(samples, columns_at(&samples->columns, record, i), &record->fields[i],
+                        &conversion, error))
             return false;
-        if (column->role == ROLE_TARGET) {
-            sample->y = value;
-        } else {
-            pack_text(out, column->name);
-            pack_value(out, &value);
-        }
-    }
+    uint32_t size = htobe32(conversion.features);
+    memcpy((char *)needed_bytes(&samples->row) + 1, &size, sizeof size);
+    sample->x = buffer_text(&samples->row);
     if (!samples->fingerprint && sample->y.type != MSGPACK_OBJECT_NIL)
-        samples->fingerprint = hash_cells(record, hash_cells(&samples->source->header, 0)) | 1;
-    sample->x = buffer_text(out);
-    return !out->failed || FAIL_MEMORY(error);
+        samples->fingerprint = conversion.hash | 1;
+    return true;
 }
 
 enum step samples_next(struct samples *samples, int wait_ms, struct sample *sample,
@@ -105,52 +205,12 @@ enum step samples_next(struct samples *samples, int wait_ms, struct sample *samp
 {
     struct record record;
     enum step step = samples->source->next(samples->source, wait_ms, &record, error);
-    if (step == STEP_FAILED)
-        source_locate(samples->source, record.line, error);
     if (step == STEP_ROW || step == STEP_BAD_ROW)
         sample->place = (struct place){samples->count++, record.line};
-    if (step != STEP_ROW || convert(samples, &record, sample, error))
-        return step;
-    /* Passing over a good row would shift the numbers of those after it. */
-    return error->code == ERROR_OUT_OF_MEMORY ? STEP_FAILED : STEP_BAD_ROW;
-}
-
-static bool is_categorical(const struct column *column)
-{
-    return column->role == ROLE_FEATURE && column->texts > column->numbers;
-}
-
-void samples_describe(const struct samples *samples, FILE *out)
-{
-    size_t columns = samples->source->header.count, categorical = 0, named = 0;
-    for (size_t i = 0; i < columns; i++)
-        categorical += is_categorical(&samples->columns[i]);
-    fprintf(out, "Features: %s numeric", COUNT(samples->features - categorical));
-    if (categorical > 0)
-        fprintf(out, ", %s categorical (", COUNT(categorical));
-    for (size_t i = 0; i < columns && named < COLUMNS_NAMED; i++) {
-        if (!is_categorical(&samples->columns[i]))
-            continue;
-        show_text(out, samples->columns[i].name);
-        fputs(++named == categorical ? ")" : named == COLUMNS_NAMED ? ", ...)" : ", ", out);
-    }
-    fputs(".\n", out);
-}
-
-void samples_warn(const struct samples *samples)
-{
-    for (size_t i = 0, named = 0; i < samples->source->header.count && named < COLUMNS_NAMED; i++) {
-        const struct column *column = &samples->columns[i];
-        struct error warning;
-        if (column->role == ROLE_IGNORED || column->texts == 0 || column->numbers == 0)
-            continue;
-        error_set(&warning, ERROR_BAD_FEATURE,
-                  "%s is text among the numbers of %s, which has %s such cell%s; "
-                  "if it marks a gap, say so with --missing",
-                  column->first_text.string, QUOTE(column->name), COUNT(column->texts),
-                  PLURAL(column->texts));
-        source_locate(samples->source, column->first_text_line, &warning);
-        complain("%s", warning.message);
-        named++;
-    }
+    /* Passing over a row that a flag would make good would shift the numbers of those after it. */
+    if (step == STEP_ROW && !convert(samples, &record, sample, error))
+        step = error->code == ERROR_BAD_OPTION ? STEP_FAILED : STEP_BAD_ROW;
+    if (step == STEP_FAILED)
+        source_locate(samples->source, record.line, error);
+    return step;
 }

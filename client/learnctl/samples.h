@@ -8,13 +8,14 @@
 
 struct samples {
     struct source *source;
-    struct column *columns;
-    size_t features;
-    bool sparse;             /* an absent feature is 0, as in LIBSVM */
+    struct columns columns;
+    bool sparse; /* an absent feature is 0, as in LIBSVM */
+    bool needs_target, takes_any_class;
     msgpack_object *missing; /* the user's own marks */
     size_t missing_count;
-    uint64_t count;       /* of rows so far, bad ones too */
-    uint64_t fingerprint; /* of the header and the first labelled row; 0 until that is read */
+    uint64_t count, previewed; /* rows so far, bad ones too */
+    uint64_t numeric_labels, wordy_labels;
+    uint64_t fingerprint; /* of the first labelled row, with its names; 0 until that is read */
     struct buffer row;
 };
 
@@ -38,8 +39,18 @@ void samples_close(struct samples *samples);
 enum step samples_next(struct samples *samples, int wait_ms, struct sample *sample,
                        struct error *error);
 
-/* Says which features were read as numbers, and which as categories. */
+/* Whether a value is nil, or one of the user's marks. */
+bool samples_is_missing(const struct samples *samples, const msgpack_object *value);
+
+/* The target's name, as the source spells it. */
+static inline struct text samples_target(const struct samples *samples)
+{
+    return text_of(samples->columns.target);
+}
+
+/* Says how a file was read; the second adds which features are numbers, categories and dates. */
+void samples_describe_format(const struct samples *samples, FILE *out);
 void samples_describe(const struct samples *samples, FILE *out);
 
-/* Warns of columns that held both, which is seldom meant. */
+/* Warns of columns that held both words and numbers, which is seldom meant. */
 void samples_warn(const struct samples *samples);

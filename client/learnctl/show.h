@@ -1,6 +1,7 @@
 /* Output for people. Users' text is always escaped, so it cannot steer a terminal. */
 #pragma once
 
+#include "proto/buffer.h"
 #include "proto/errors.h"
 #include "proto/value.h"
 
@@ -50,3 +51,9 @@ __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 
 /* Returns `memory`, or exits if it is NULL: a command has no way to go on without. */
 void *needed(void *memory);
+
+/* The same for a buffer's bytes, which are NULL if it never had any. */
+static inline void *needed_bytes(const struct buffer *buffer)
+{
+    return buffer->failed ? needed(NULL) : buffer->bytes;
+}

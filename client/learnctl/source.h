@@ -1,44 +1,43 @@
-/* Where rows come from: named columns, then records of text. Each format is one implementation. */
+/* Where rows come from: records of named fields. Each format is one implementation. */
 #pragma once
 
 #include "client/learnctl/invocation.h"
-#include "proto/errors.h"
-#include "proto/text.h"
+#include "client/learnctl/lines.h"
+#include "proto/value.h"
 
-#include <stdint.h>
+struct field {
+    struct text name;
+    msgpack_object value; /* a string is a cell: trimmed, and fit for cell_read */
+};
 
 struct record {
-    uint64_t line;            /* where it starts, from 1; 0 outside a file */
-    const struct text *cells; /* trimmed, and fit for cell_read */
+    uint64_t line; /* where it starts, from 1; 0 outside a file */
+    const struct field *fields;
     size_t count;
 };
 
-enum step {
-    STEP_ROW,
-    STEP_BAD_ROW, /* `error` says why; the rows after it can still be read */
-    STEP_IDLE,    /* no row came in the time allowed */
-    STEP_END,
-    STEP_FAILED,
-};
-
-enum { WAIT_FOR_EVER = -1 };
-
 struct source {
     const char *file; /* its name for messages, or NULL */
-    struct record header;
-    uint64_t bytes_read, bytes_in_all; /* the latter is 0 if unknown */
+    enum format format;
+    struct lines lines;
+    struct record header; /* if it has fields, then every record has just these */
+    const char *target;   /* the field that is the label, if the format says */
+    bool lacks_header;    /* so its columns are numbered */
+    bool doubts_points;   /* it may well come from where 1.234 is over a thousand */
+    char description[160];
 
-    /* A record has a cell for each column, and lasts until the next call. */
+    /* A record lasts until the next call. */
     enum step (*next)(struct source *source, int wait_ms, struct record *record,
                       struct error *error);
-    void (*close)(struct source *source);
+    void (*close)(struct source *source); /* all but `lines` */
 };
 
 /* Whether the operands are a file's name, and not NAME=VALUE pairs. */
 bool source_is_file(const struct invocation *given);
 
-/* NULL on failure. */
+/* Waits for the first row. NULL on failure. */
 struct source *source_open(const struct invocation *given, struct error *error);
+void source_close(struct source *source);
 
 /* Puts the file and the line, where there are such, before the message. */
 void source_locate(const struct source *source, uint64_t line, struct error *error);

@@ -1,5 +1,6 @@
 #include "client/learnctl/task.h"
 
+#include "client/learnctl/cell.h"
 #include "client/learnctl/show.h"
 #include "proto/frame.h"
 
@@ -30,21 +31,13 @@ static void count_number(struct census *census, double number)
         census->codes |= 1U << (int)(number - LOWEST_CODE);
 }
 
-static bool has_digit(struct text text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (text.bytes[i] >= '0' && text.bytes[i] <= '9')
-            return true;
-    return false;
-}
-
 static void count_text(struct census *census, struct text text)
 {
     census->texts++;
     for (size_t i = 0; i < census->numerals; i++)
         if (text_equal(census->numeral[i], text))
             return;
-    if (has_digit(text))
+    if (cell_has_digit(text))
         census->numeral[census->numerals++] = text;
 }
 
