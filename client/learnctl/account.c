@@ -52,8 +52,8 @@ void samples_describe_format(const struct samples *samples, FILE *out)
     const struct columns *columns = &samples->columns;
     size_t nameless = 0;
     fprintf(out, "Read as %s", samples->source->description);
-    for (unsigned left = chosen_notations(columns); left; left &= left - 1)
-        fprintf(out, ", with %s", notation_name(left));
+    for (unsigned chosen = chosen_notations(columns), left = chosen; left; left &= left - 1)
+        fprintf(out, "%s %s", left == chosen ? ", with" : " and", notation_name(left));
     for (size_t i = 0; i < columns->count; i++)
         nameless += columns->each[i].name.size == 0 && columns->each[i].role == ROLE_IGNORED;
     if (nameless > 0)

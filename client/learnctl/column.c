@@ -26,10 +26,19 @@ static bool trusts_points(const struct column *column)
                                  : column->notations & BY_POINT;
 }
 
+static bool speaks_of_time(struct text name)
+{
+    const size_t size = strlen("time");
+    for (size_t i = 0; i + size <= name.size; i++)
+        if (cell_is_word((struct text){name.bytes + i, size}, "time"))
+            return true;
+    return false;
+}
+
 /* 10.11.12, in a column whose other cells could all be either too. */
 static unsigned choose_clock_or_date(const struct column *column, unsigned found)
 {
-    if (strcasestr(column->name.bytes, "time"))
+    if (speaks_of_time(column->name))
         return BY_CLOCK;
     return (column->notations & BY_ORDER) == BY_ORDER ? found : found & BY_ORDER;
 }

@@ -11,13 +11,21 @@
 
 enum { SLOTS = 2 * COLUMNS_REMEMBERED };
 
-static void start_column(const struct columns *columns, struct column *column, struct text name)
+/* The next column, which lasts only as long as `name` unless it is remembered. */
+static struct column *start_column(const struct columns *columns, struct text name)
 {
-    char *copy = needed(calloc(name.size + 1, 1));
-    free((char *)column->name.bytes);
+    struct column *column = &columns->each[columns->count];
     *column = columns->fresh;
-    column->name = (struct text){memcpy(copy, name.bytes, name.size), name.size};
-    column->role = roles_of_name(columns, column->name);
+    column->name = name;
+    column->role = roles_of_name(columns, name);
+    return column;
+}
+
+static void remember(struct columns *columns, struct column *column)
+{
+    char *copy = needed(calloc(column->name.size + 1, 1));
+    column->name.bytes = memcpy(copy, column->name.bytes, column->name.size);
+    columns->count++;
 }
 
 void columns_start(struct columns *columns, const struct source *source,
@@ -27,19 +35,18 @@ void columns_start(struct columns *columns, const struct source *source,
     size_t room = header->count > 0 ? header->count : COLUMNS_REMEMBERED;
     *columns = (struct columns){
         .each = needed(calloc(room + 1, sizeof *columns->each)),
-        .count = header->count,
         .slots = header->count > 0 ? NULL : needed(calloc(SLOTS, sizeof *columns->slots)),
         .fresh = {.notations = BY_ANY & ~given->ruled_out, .doubts_points = source->doubts_points},
         .target = given->target ? given->target : source->target,
         .ignored = given->ignored,
     };
     for (size_t i = 0; i < header->count; i++)
-        start_column(columns, &columns->each[i], header->fields[i].name);
+        remember(columns, start_column(columns, header->fields[i].name));
 }
 
 void columns_free(struct columns *columns)
 {
-    for (size_t i = 0; i <= columns->count; i++)
+    for (size_t i = 0; i < columns->count; i++)
         free((char *)columns->each[i].name.bytes);
     free(columns->each);
     free(columns->slots);
@@ -53,9 +60,10 @@ struct column *columns_find(struct columns *columns, struct text name)
         if (text_equal(column->name, name))
             return column;
     }
-    struct column *column = &columns->each[columns->count];
-    start_column(columns, column, name);
-    if (columns->count < COLUMNS_REMEMBERED && name.size <= LIMIT_NAME_BYTES)
-        columns->slots[slot] = (uint16_t)++columns->count;
+    struct column *column = start_column(columns, name);
+    if (columns->count < COLUMNS_REMEMBERED && name.size <= LIMIT_NAME_BYTES) {
+        remember(columns, column);
+        columns->slots[slot] = (uint16_t)columns->count;
+    }
     return column;
 }

@@ -3,6 +3,9 @@
 #include "client/learnctl/cell.h"
 #include "client/learnctl/layout.h"
 #include "client/learnctl/notation.h"
+#include "client/learnctl/show.h"
+
+#include <inttypes.h>
 
 static const struct choice {
     const char *word;
@@ -71,5 +74,33 @@ bool dialect_take_flag(struct invocation *given, enum flag flag, const char *wor
         return true;
     default:
         return true;
+    }
+}
+
+static void print_choice(enum flag flag, unsigned value)
+{
+    for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
+        if (choice->flag == flag && choice->value == value) {
+            printf(" --%s %s", flag_texts[flag].name, choice->word);
+            return;
+        }
+    }
+    if (flag == FLAG_SEPARATOR && value)
+        printf(" --%s '%c'", flag_texts[flag].name, value);
+}
+
+void dialect_print_flags(const struct invocation *given)
+{
+    print_choice(FLAG_FORMAT, given->format);
+    print_choice(FLAG_SEPARATOR, (unsigned char)given->separator);
+    print_choice(FLAG_DECIMAL, BY_NUMBER & ~given->ruled_out);
+    print_choice(FLAG_DATES, BY_ORDER & ~given->ruled_out);
+    if (given->header)
+        fputs(given->header == HEADER_PRESENT ? " --header" : " --no-header", stdout);
+    if (given->has_skip)
+        printf(" --skip %" PRIu64, given->skip);
+    if (given->encoding) {
+        fputs(" --encoding", stdout);
+        show_argument(text_of(given->encoding));
     }
 }

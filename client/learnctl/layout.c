@@ -32,16 +32,17 @@ static char take_separator_line(struct lines *lines)
     return separator;
 }
 
-/* The right separator splits every row, and into the same number of cells. */
+/* The right separator splits every row, and into the same number of cells. Spaces must do
+ * so without fail to count in full. */
 static size_t merit(const struct glimpse *glimpse)
 {
     size_t points = 0;
     for (const struct shape *row = glimpse->rows; row < glimpse->rows + glimpse->count; row++)
         if (row->width > 1 && !row->split_at_padding)
             points += row->width == glimpse->width ? 2 : 1;
-    if (glimpse->separator == ' ')
-        return glimpse->rows[0].width > 1 ? points / 2 : 0;
-    return points;
+    if (glimpse->separator != ' ' || points == 2 * glimpse->count)
+        return points;
+    return glimpse->rows[0].width > 1 && glimpse->rows[1].width > 1 ? points / 2 : 0;
 }
 
 static void take_best_glimpse(struct glimpse *best, const struct lines *lines, const char *target)

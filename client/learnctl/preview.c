@@ -24,7 +24,8 @@ struct preview {
     struct evidence *evidence;   /* for each column */
     int64_t second, last_second; /* of the day, in this row and the one before; or -1 */
     int64_t longest_step;        /* between rows of one day */
-    struct turn {                /* of a date, from the row before to this one */
+    bool has_timestamp;
+    struct turn { /* of a date, from the row before to this one */
         struct evidence *evidence;
         int64_t days[2];
     } turn;
@@ -37,14 +38,23 @@ static struct moment moment_of(const struct readings *readings, int notation)
     return moment;
 }
 
+/* A row's time is that of its first timestamp, or else of its last cell that can be a time. */
+static void note_time(struct preview *preview, const struct readings *readings)
+{
+    struct moment moment = moment_of(
+        readings, readings->found & BY_CLOCK ? NOTATION_CLOCK : __builtin_ctz(readings->found));
+    if (moment.has_time && !preview->has_timestamp) {
+        preview->second = moment.second;
+        preview->has_timestamp = moment.has_date;
+    }
+}
+
 static void note_date(struct preview *preview, struct evidence *evidence,
                       const struct readings *readings)
 {
     uint64_t row = preview->samples->previewed;
-    struct moment moment = moment_of(readings, __builtin_ctz(readings->found));
-    if (moment.has_time && preview->second < 0)
-        preview->second = moment.second;
-    if ((readings->found & BY_ORDER) != BY_ORDER || !moment.has_date || preview->turn.evidence)
+    if ((readings->found & BY_ORDER) != BY_ORDER || preview->turn.evidence ||
+        !moment_of(readings, NOTATION_DAY_FIRST).has_date)
         return;
     preview->turn.evidence = evidence->day_row + 1 == row && row > 1 ? evidence : NULL;
     evidence->day_row = row;
@@ -82,8 +92,10 @@ static void note_cell(struct preview *preview, struct column *column, struct tex
     for (enum notation i = 0; i < NOTATION_COUNT; i++)
         evidence->votes[i] += found >> i & 1;
     evidence->doubted |= notation_agreed(&readings) ? 0 : found;
-    if (found & BY_DATE)
+    if (found & BY_DATE) {
+        note_time(preview, &readings);
         note_date(preview, evidence, &readings);
+    }
     if (found || plain.type != MSGPACK_OBJECT_STR)
         column->cells[found & BY_DATE ? KIND_DATE : KIND_NUMBER]++;
     else
@@ -96,6 +108,7 @@ static void note_record(struct preview *preview, const struct record *record)
 {
     preview->last_second = preview->second;
     preview->second = -1;
+    preview->has_timestamp = false;
     preview->turn.evidence = NULL;
     for (size_t i = 0; i < record->count; i++) {
         struct column *column = columns_at(&preview->samples->columns, record, i);

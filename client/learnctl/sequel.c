@@ -1,6 +1,6 @@
 #include "client/learnctl/sequel.h"
 
-#include "client/learnctl/commands.h"
+#include "client/learnctl/dialect.h"
 #include "client/learnctl/show.h"
 
 #include <ctype.h>
@@ -34,6 +34,7 @@ static void print_flags(const struct invocation *given)
         print_flag(FLAG_IGNORE, given->ignored.each[i]);
     for (size_t i = 0; i < given->missing.count; i++)
         print_flag(FLAG_MISSING, given->missing.each[i]);
+    dialect_print_flags(given);
 }
 
 /* To `learn`, a bare name might look like a flag, or like NAME=VALUE. */

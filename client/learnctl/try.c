@@ -119,7 +119,6 @@ static bool check_any_learnt(const struct tryout *tryout)
 
 static void print_totals(const struct tryout *tryout)
 {
-    const char *target = tryout->given->target;
     printf("Tried %s row%s in %.2f s", COUNT(tryout->learned), PLURAL(tryout->learned),
            progress_seconds(&tryout->progress));
     if (tryout->interrupted)
@@ -130,8 +129,8 @@ static void print_totals(const struct tryout *tryout)
         printf("; refused %s", COUNT(tryout->refusals.count));
     printf(".\nThe task is to %s", tryout->guess.task);
     if (tryout->guess.reason)
-        printf(", since %s %s (--task overrides this)",
-               target ? QUOTE(text_of(target)) : "the label", tryout->guess.reason);
+        printf(", since %s %s (--task overrides this)", QUOTE(samples_target(&tryout->samples)),
+               tryout->guess.reason);
     puts(".");
 }
 

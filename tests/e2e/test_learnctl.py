@@ -131,7 +131,12 @@ def test_help_and_version(ctl, client):
         ("challenge m", "challenge needs MODEL OPTION=VALUE"),
         ("list --connect", "'--connect' needs a value"),
         ("list --timeout soon", "must be seconds"),
-        ("learn m data.csv", "needs --target"),
+        ("learn m a=1", "needs --target"),
+        ("learn m data.csv --format xlsx", "one of: csv, tsv, jsonl, libsvm"),
+        ("learn m data.csv --separator 5", "a mark such as"),
+        ("learn m data.csv --decimal dot", "one of: point, comma"),
+        ("learn m data.csv --dates us", "one of: day-first, month-first"),
+        ("learn m data.csv --skip -1", "a count of lines"),
         ("learn m data.csv --target a --target b", "one --target"),
         ("learn m data.csv --target y --source=", "1 to 238 bytes"),
         ("learn data.csv --target y", "then a file or NAME=VALUE"),
@@ -259,7 +264,7 @@ def test_labels_with_units_do_not_become_classes_unasked(ctl):
 
 def test_a_class_has_one_type_in_every_batch(ctl):
     labels = [1, 2] * 1000 + ["odd", "1.0", 2, '"1"', "TRUE", "true", 2**53 + 1]
-    ctl("learn", "m", ctl.file(labelled(labels)), "--target", "y")
+    ctl("learn", "m", ctl.file(labelled(labels)), "--target", "y", "--task", "classify")
     assert repr(ctl.json("status", "m")["classes"]) == repr([1, 2, "odd", True, 2**53 + 1])
 
 
@@ -280,39 +285,18 @@ def test_missing_ignored_and_wordy_cells(ctl, client):
     assert set(client.call("weights", model="m")["weights"]) == {"a", "a=0x1f", "a=inf"}
 
 
-DIALECTS = {
-    "byte order mark": lambda text: "\ufeff" + text,
-    "CRLF": lambda text: text.replace("\n", "\r\n"),
-    "CR": lambda text: text.replace("\n", "\r"),
-    "no last newline": str.rstrip,
-    "blank lines": lambda text: "\n,,,\n" + text.replace("\n", "\n \n\n"),
-    "padding": lambda text: text.replace(",", " ,\t").replace("\n", "  \n"),
-    "quotes": lambda text: '\ufeff"' + text.replace(",", '"," ').replace("\n", '"\n"')[:-1],
-}
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_dialect_reads_as_the_clean_file(ctl, dialect):
-    ctl("learn", "clean", ctl.file(table(4000)), "--target", "y")
-    ctl("learn", "other", ctl.file(DIALECTS[dialect](table(4000))), "--target", "y")
-    assert ctl.errors == "" and ctl.json("status", "other") == ctl.json("status", "clean")
-
-
 FAULTS = {
     "it is empty": "",
-    "a header but no rows": "a,y\n",
+    "there are no rows": "a,y\n",
     "no row has a value for 'y'": "a,y\n1,\n",
-    "--target 'y' is not among the columns: 'a', 'Y'": "a,Y\n1,2\n",
-    "separated by semicolons": '"a";"y"\n1;2\n',
-    "separated by tabs": "a\ty\n1\t2\n",
+    "--target 'y' is not among the columns: 'a', 'z'": "a,z\n1,2\n",
     "two columns are named 'a'": "a,b,a,y\n1,2,3,4\n",
-    "column 1 has no name": ",a,y\n1,2,3\n",
     "no column is left": "y\n1\n",
     "looks like data": "1.5,red,3\n2.5,blue,4\n",
     "line 3: a quote is opened here": 'a,y\n1,2\n"3,4\n5,6\n',
     "line 2: a quote is opened here": 'a,y\n"3,4\n' + "5,6\n" * 1100000,
     "line 1: the text is not UTF-8": "größe,y\n1,2\n".encode("latin-1"),
-    "convert UTF-16": "a,y\n1,2\n".encode("utf-16"),
+    "give --encoding utf-16": "a,y\n1,2\n".encode("utf-16"),
     "line 2: the line is longer than 4 MiB": "a,y\n" + "x" * (5 << 20) + ",1\n",
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -127,8 +128,13 @@ def test_ctrl_c_on_an_endless_pipe_prints_the_scores_so_far(alone):
     peaks = []
     with alone.start("try", "-", "--target", "y", "--json") as process:
         own = Path(f"/proc/{process.pid}")
-        process.stdin.write(head + b"\n")
-        for rounds in [2, 0] if SANITIZED else [4, 8]:
+        process.stdin.write(head + b"\n" + rows)
+        process.stdin.flush()
+        deadline = time.monotonic() + PATIENCE
+        while "SigBlk:\t" + "0" * 16 in (own / "status").read_text():  # until learning begins
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+        for rounds in [1, 0] if SANITIZED else [4, 8]:
             process.stdin.write(rows * rounds)
             process.stdin.flush()
             peaks.append(int((own / "status").read_text().split("VmHWM:")[1].split()[0]))
