@@ -39,6 +39,11 @@ def wandering():
     return dict(a=noise(1), y=np.sin(np.arange(ROWS) / 2) + noise(2) / 20)
 
 
+def run_advice(ctl, shown):
+    for command in shown.split("run:\n")[1].splitlines():
+        ctl(*shlex.split(command)[1:])
+
+
 def verdict(ctl, columns):
     words = ["try", ctl.file(table(**columns)), "--target", "y"]
     return ctl.json(*words), ctl(*words)
@@ -78,8 +83,7 @@ def test_the_commands_it_prints_make_the_model_it_advises(daemon, client, tmp_pa
     assert all(f"\n  {line} " in shown for line in [*LINES, "mean", "last value"])
     assert "beats both baselines" in shown and ("time order" in shown) == (best != "default")
     assert client.call("list")["models"] == []
-    for command in shown.split("run:\n")[1].splitlines():
-        ctl(*shlex.split(command)[1:])
+    run_advice(ctl, shown)
     assert client.call("status", model="pump")["score"] == tried["rules"][best]["score"]
 
 
@@ -144,3 +148,26 @@ def test_ctrl_c_on_an_endless_pipe_prints_the_scores_so_far(alone):
         tried = json.loads(process.stdout.read())
     assert tried["learned"] > 2000 and tried["verdict"] == "better"
     assert SANITIZED or peaks[1] - peaks[0] < 512
+
+
+def sparse_lines():
+    pairs = enumerate(zip(noise(1), noise(2)))
+    return "".join(f"{1 if a > b else -1} {i % 5 + 1}:{a} 9:{b}\n" for i, (a, b) in pairs)
+
+
+def dated_lines():
+    hours = ((i // 24 % 12 + 1, i // 288 + 1, i % 24) for i in range(ROWS))
+    rows = (f"{d:02}/{m:02}/2024 {h:02}:00;{abs(h - 12)},{d}\n" for d, m, h in hours)
+    return "when;y\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "lines, flags", [(sparse_lines, []), (dated_lines, ["--target", "y", "--dates", "day-first"])]
+)
+def test_other_formats_score_as_in_the_daemon(daemon, client, tmp_path, lines, flags):
+    ctl = Learnctl(daemon.address, tmp_path)
+    words = ["try", ctl.file(lines(), "m.txt"), *flags]
+    tried = ctl.json(*words)
+    run_advice(ctl, ctl(*words))
+    assert tried["learned"] == ROWS
+    assert client.call("status", model="m")["score"] == tried["rules"][tried["best"]]["score"]
