@@ -37,12 +37,11 @@ void audience_leave(struct audience *audience, struct follower *follower)
         buffer_free(&audience->event);
 }
 
-void audience_catch_up(struct audience *audience, struct follower *follower)
+void audience_catch_up(struct follower *follower)
 {
     if (follower->missed == 0 || !follower->has_room(follower))
         return;
     struct buffer notice = {0};
-    (void)audience;
     pack_map(&notice, 3);
     pack_string(&notice, "event");
     pack_string(&notice, "missed");
@@ -107,7 +106,7 @@ struct buffer *audience_begin(struct audience *audience, enum event event, const
 
 bool audience_tell(struct audience *audience, struct follower *follower)
 {
-    audience_catch_up(audience, follower);
+    audience_catch_up(follower);
     if (audience->event.failed || !follower->has_room(follower))
         return false;
     follower->hear(follower, buffer_text(&audience->event));

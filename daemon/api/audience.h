@@ -48,7 +48,7 @@ void audience_join(struct audience *audience, struct follower *follower);
 void audience_leave(struct audience *audience, struct follower *follower);
 
 /* For when a follower has room again: it hears what it missed, if anything. */
-void audience_catch_up(struct audience *audience, struct follower *follower);
+void audience_catch_up(struct follower *follower);
 
 /* Those who have no room now miss that many samples, at no further cost. */
 struct gathering audience_gather(struct audience *audience, const char *model, uint64_t samples);

@@ -36,7 +36,7 @@ void events_offer(struct connection *connection)
 
 void events_catch_up(struct connection *connection)
 {
-    audience_catch_up(&connection->server->service->audience, &connection->follower);
+    audience_catch_up(&connection->follower);
 }
 
 void events_end(struct connection *connection)

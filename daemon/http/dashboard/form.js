@@ -14,8 +14,9 @@ const rounded = (mean) => (Math.abs(mean) >= 1000 ? Math.round(mean) : Number(me
  * @param {Feature} feature
  * @param {string} id
  */
-function field({ name, mean, categories }, id) {
-  const input = make("input", categories ? { list: id } : { type: "number", step: "any" });
+function field({ name, mean, categories, date }, id) {
+  const type = date ? "datetime-local" : "number";
+  const input = make("input", categories ? { list: id } : { type, step: "any" });
   const choices = categories && make("datalist", { id });
   input.placeholder = "missing";
   input.value = categories?.[0] ?? (mean === undefined ? "" : String(rounded(mean)));
@@ -100,9 +101,9 @@ export function formPanel(model) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const given = [...fields].filter(([, { input }]) => input.value !== "");
-    const x = given.map(([name, { input, choices }]) => [
+    const x = given.map(([name, { input }]) => [
       name,
-      choices ? input.value : input.valueAsNumber,
+      input.type === "number" ? input.valueAsNumber : input.value,
     ]);
     fill(output, ...(await predict(model, Object.fromEntries(x), options)));
   });

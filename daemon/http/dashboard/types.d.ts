@@ -44,7 +44,7 @@ interface Stretch {
 
 type NumberOutcome = { seen: number; y: number; label: number; interval: [number, number] };
 type ClassOutcome = { seen: number; y: Label | null; label: Label };
-type Feature = { name: string; mean?: number; categories?: string[] };
+type Feature = { name: string; mean?: number; categories?: string[]; date?: true };
 
 interface Trace {
   seen: number;
