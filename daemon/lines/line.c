@@ -275,7 +275,7 @@ enum line_reading line_read(struct line_reader *reader, struct text *unread, boo
     if (!newline)
         return most < LINE_MOST_BYTES ? LINE_PARTIAL : read_endless(reader, unread, error);
     struct scan scan = {reader, start, start, newline, start + most, .error = error};
-    if (strncmp(start, BOM, strlen(BOM)) == 0)
+    if (most > strlen(BOM) && memcmp(start, BOM, strlen(BOM)) == 0)
         scan.at += strlen(BOM);
     skip_blanks(&scan);
     if (!reader->skipping && scan.at != newline && *scan.at != '#')

@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -105,16 +106,16 @@ static const char *read_float(const char *start, const char *point, uint64_t dig
 
 static const char *read_boolean(const char *at, msgpack_object *value)
 {
-    static const char *const spellings[] = {"true",  "True",  "TRUE",  "t", "T",
-                                            "false", "False", "FALSE", "f", "F"};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        size_t size = strlen(spellings[i]);
-        if (strncmp(at, spellings[i], size) == 0) {
-            *value =
-                (msgpack_object){MSGPACK_OBJECT_BOOLEAN, {.boolean = *at == 't' || *at == 'T'}};
-            return at + size;
-        }
-    }
+    static const struct text spellings[] = {
+        TEXT("t"), TEXT("T"), TEXT("true"),  TEXT("True"),  TEXT("TRUE"),
+        TEXT("f"), TEXT("F"), TEXT("false"), TEXT("False"), TEXT("FALSE")};
+    struct text word = {at, 0};
+    while (isalpha((unsigned char)at[word.size]))
+        word.size++;
+    *value = (msgpack_object){MSGPACK_OBJECT_BOOLEAN, {.boolean = *at == 't' || *at == 'T'}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (text_equal(word, spellings[i]))
+            return at + word.size;
     return NULL;
 }
 

@@ -92,11 +92,17 @@ static bool check_opening(struct text first, struct error *error)
            FAIL(error, ERROR_TLS, "it speaks TLS, and this port does not");
 }
 
+static int descriptor_of(const struct connection *connection)
+{
+    int descriptor = -1;
+    uv_fileno(&connection->socket.handle, &descriptor);
+    return descriptor;
+}
+
 static void note_arrivals(struct connection *connection)
 {
-    int socket, waiting;
-    if (uv_fileno(&connection->socket.handle, &socket) == 0 &&
-        ioctl(socket, FIONREAD, &waiting) == 0)
+    int waiting;
+    if (ioctl(descriptor_of(connection), FIONREAD, &waiting) == 0)
         connection->feeder->owed = connection->received + (uint64_t)waiting;
 }
 
@@ -116,13 +122,22 @@ static bool ends_in_full_timestamp(struct text line)
     return digits == FULL_TIMESTAMP_DIGITS && *at == ' ';
 }
 
+/* libuv reports a reset that comes right behind some bytes as a plain end. */
+static bool was_reset(const struct connection *connection)
+{
+    int failure = 0;
+    getsockopt(descriptor_of(connection), SOL_SOCKET, SO_ERROR, &failure,
+               &(socklen_t){sizeof failure});
+    return failure || connection->muted;
+}
+
 /* A sender that dies in mid-line ends just as one that left out its last newline. So the line is
  * trusted only if it cannot have been any longer, or is all that was sent, as by printf. */
 static bool take_unended_line(struct connection *connection, struct text line)
 {
     struct intake *intake = &connection->feeder->intake;
     struct error *error = &connection->call.error;
-    bool alone = intake->reader.number == 1 && !connection->muted && !connection->quiet;
+    bool alone = intake->reader.number == 1 && !connection->quiet && !was_reset(connection);
     if (alone || ends_in_full_timestamp(line)) {
         buffer_append(&connection->input, "\n", 1);
         if (!connection->input.failed)

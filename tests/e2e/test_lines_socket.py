@@ -1,20 +1,19 @@
 """Line protocol on a socket, whose sender is never told anything."""
 
-import socket
 import ssl
-import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 from configured import Configured
 from credentials import Certificate, TlsSocket, new_token
-from harness import PATIENCE, Daemon, until
+from harness import PATIENCE, Client, Daemon, reset, until
 from lines import (
     EPOCH,
     LINES,
     PUMP,
     finish,
+    lines_address,
     lines_daemon,
     metric,
     over_socket,
@@ -74,9 +73,11 @@ def test_a_last_line_with_no_newline_is_learnt_only_if_it_is_plainly_whole(daemo
     assert (seen(daemon), metric(daemon, "bad_lines_total")) == (3, 0)
     over_socket(daemon, LINE + b"pump rpm=1,power=2")
     over_socket(daemon, LINE + b"pump rpm=1,power=2 17000")
-    with sender(daemon) as link:
-        link.sendall(b"pump rpm=1,power=2")
-        link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    with Client(lines_address(daemon)) as dying:
+        assert seen(daemon) == 5  # by now it has been accepted
+        with daemon.paused():
+            dying.socket.sendall(b"pump rpm=1,power=2")
+            reset(dying)
     until(lambda: metric(daemon, "bad_lines_total") == 3)
     assert seen(daemon) == 5 and "line 2: 'pump rpm=1,power=2' has no newline" in daemon.log()
 
