@@ -4,7 +4,16 @@
 #include "proto/tls_reason.h"
 
 #include <openssl/err.h>
+#include <openssl/x509v3.h>
 #include <string.h>
+
+/* The settings that name the files, for messages. */
+struct setting_names {
+    const char *certificate, *key, *authority;
+};
+
+static const struct setting_names as_server = {"tls_certificate", "tls_key", "tls_client_ca"};
+static const struct setting_names as_client = {"mqtt_certificate", "mqtt_key", "mqtt_ca"};
 
 static bool unusable(const char *setting, const char *path, const char *content,
                      struct error *error)
@@ -24,36 +33,32 @@ static int refuse_passphrase(char *passphrase, int size, int writing, void *aske
     return -1;
 }
 
-static bool load_key(SSL_CTX *context, const char *path, struct error *error)
+static bool load_key(SSL_CTX *context, const struct setting_names *names, const char *path,
+                     struct error *error)
 {
     bool encrypted = false;
     SSL_CTX_set_default_passwd_cb_userdata(context, &encrypted);
     bool good = SSL_CTX_use_PrivateKey_file(context, path, SSL_FILETYPE_PEM) == 1 &&
                 SSL_CTX_check_private_key(context) == 1;
     SSL_CTX_set_default_passwd_cb_userdata(context, NULL);
+    char content[64];
+    snprintf(content, sizeof content, "the private key of %s", names->certificate);
     if (good || !encrypted)
-        return good || unusable("tls_key", path, "the private key of tls_certificate", error);
+        return good || unusable(names->key, path, content, error);
     ERR_clear_error();
     return FAIL(error, ERROR_BAD_OPTION,
-                "tls_key %s: it is encrypted; make a plain copy with `openssl pkey -in KEY -out "
+                "%s %s: it is encrypted; make a plain copy with `openssl pkey -in KEY -out "
                 "COPY`",
-                path);
+                names->key, path);
 }
 
-static bool load_certificate(SSL_CTX *context, const char *path, struct error *error)
+static bool load_certificate(SSL_CTX *context, const char *setting, const char *path,
+                             struct error *error)
 {
     if (SSL_CTX_use_certificate_chain_file(context, path) != 1)
-        return unusable("tls_certificate", path, "a certificate and then its chain", error);
+        return unusable(setting, path, "a certificate and then its chain", error);
     if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0)
-        log_line(LOG_WARNING, "tls_certificate %s has expired, and clients will refuse it", path);
-    return true;
-}
-
-static bool load_client_ca(SSL_CTX *context, const char *path, struct error *error)
-{
-    if (SSL_CTX_load_verify_file(context, path) != 1)
-        return unusable("tls_client_ca", path, "the certificates of authorities", error);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+        log_line(LOG_WARNING, "%s %s has expired, and will be refused", setting, path);
     return true;
 }
 
@@ -69,20 +74,60 @@ static void configure(SSL_CTX *context)
     SSL_CTX_set_default_passwd_cb(context, refuse_passphrase);
 }
 
+static bool load(const struct certificates *files, const struct setting_names *names,
+                 SSL_CTX *context, struct error *error)
+{
+    if (!context)
+        return FAIL(error, ERROR_TLS, "cannot set up TLS: %s", tls_reason());
+    configure(context);
+    if (files->certificate[0] &&
+        !(load_certificate(context, names->certificate, files->certificate, error) &&
+          load_key(context, names, files->key, error)))
+        return false;
+    return !files->authority[0] || SSL_CTX_load_verify_file(context, files->authority) == 1 ||
+           unusable(names->authority, files->authority, "the certificates of authorities", error);
+}
+
+static bool needs_both(const struct setting_names *names, struct error *error)
+{
+    return FAIL(error, ERROR_BAD_OPTION, "TLS needs both %s and %s", names->certificate,
+                names->key);
+}
+
 bool certificates_load(const struct certificates *files, SSL_CTX **context, struct error *error)
 {
     *context = NULL;
-    if (!files->certificate[0] && !files->key[0] && !files->client_ca[0])
+    if (!files->certificate[0] && !files->key[0] && !files->authority[0])
         return true;
     if (!files->certificate[0] || !files->key[0])
-        return FAIL(error, ERROR_BAD_OPTION, "TLS needs both tls_certificate and tls_key");
+        return needs_both(&as_server, error);
     *context = SSL_CTX_new(TLS_server_method());
-    if (!*context)
-        return FAIL(error, ERROR_TLS, "cannot set up TLS: %s", tls_reason());
-    configure(*context);
-    return load_certificate(*context, files->certificate, error) &&
-           load_key(*context, files->key, error) &&
-           (!files->client_ca[0] || load_client_ca(*context, files->client_ca, error));
+    if (*context && files->authority[0])
+        SSL_CTX_set_verify(*context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    return load(files, &as_server, *context, error);
+}
+
+static bool demand_name(SSL_CTX *context, const char *host)
+{
+    X509_VERIFY_PARAM *check = SSL_CTX_get0_param(context);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    X509_VERIFY_PARAM_set_hostflags(check, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    return X509_VERIFY_PARAM_set1_ip_asc(check, host) == 1 ||
+           X509_VERIFY_PARAM_set1_host(check, host, 0) == 1;
+}
+
+bool certificates_load_for_broker(const struct certificates *files, const char *host,
+                                  SSL_CTX **context, struct error *error)
+{
+    *context = NULL;
+    if (!files->certificate[0] != !files->key[0])
+        return needs_both(&as_client, error);
+    *context = SSL_CTX_new(TLS_client_method());
+    if (!load(files, &as_client, *context, error))
+        return false;
+    return (demand_name(*context, host) &&
+            (files->authority[0] || SSL_CTX_set_default_verify_paths(*context) == 1)) ||
+           FAIL(error, ERROR_TLS, "cannot set up TLS: %s", tls_reason());
 }
 
 static bool is_vouched_for(X509_STORE *authorities, const SSL *connection)

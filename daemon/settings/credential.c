@@ -63,3 +63,13 @@ bool credential_locate(const char *path, enum freshness demanded, char found[PAT
                    "LoadCredential=%s:%s under [Service]",
                    path, name, path);
 }
+
+/* Less is demanded of the key: an old one lets no one in, and does not fit a new certificate. */
+bool credential_locate_certificates(const struct certificates *named, enum freshness demanded,
+                                    struct certificates *found, struct error *error)
+{
+    enum freshness of_key = demanded == UNCHANGED ? NOT_SEEN_TO_CHANGE : demanded;
+    return credential_locate(named->certificate, demanded, found->certificate, error) &&
+           credential_locate(named->key, of_key, found->key, error) &&
+           credential_locate(named->authority, demanded, found->authority, error);
+}

@@ -5,6 +5,7 @@
 #include "daemon/settings/settings.h"
 #include "proto/frame.h"
 #include "proto/pack.h"
+#include "proto/value.h"
 
 static bool check_name(const char *name, struct error *error)
 {
@@ -38,13 +39,21 @@ static unsigned line_of(const struct model_section *section, struct text key)
     return 0;
 }
 
+/* A name is text whatever it looks like, commas and all. */
+static bool takes_name(const char *key)
+{
+    return strcmp(key, "start_from") == 0 || strcmp(key, "target") == 0 || strcmp(key, "key") == 0;
+}
+
 static bool take_value(struct declaration *declaration, const char *key, const char *value,
                        struct error *error)
 {
-    if (strcmp(key, "start_from") != 0)
+    if (!takes_name(key))
         return option_line_pack(key, value, &declaration->pairs, error);
     pack_string(&declaration->pairs, key);
     pack_string(&declaration->pairs, value);
+    if (strcmp(key, "start_from") != 0)
+        return true;
     snprintf(declaration->seed, sizeof declaration->seed, "%s", value);
     return check_name(value, error);
 }
@@ -68,21 +77,39 @@ bool model_section_set(struct model_section *section, const char *key, const cha
         return MISTAKE(error, "there are too many options");
     if (!take_value(declaration, key, value, error))
         return false;
-    if (declaration->seed[0] && declaration->count > 0)
-        return MISTAKE(error, "start_from brings that model's options, so it stands alone");
     snprintf(section->given[declaration->count].key, sizeof section->given->key, "%s", key);
     section->given[declaration->count++].line = line;
     add_word(&declaration->words, key, value);
     return !(declaration->words.failed || declaration->pairs.failed) || FAIL_MEMORY(error);
 }
 
-static bool parse_map(struct text packed, struct recipe *recipe, struct error *error)
+/* Only checks them, since they change what the seed will bring. */
+static bool check_beside_seed(msgpack_object *map, struct recipe *recipe, struct error *error)
+{
+    for (uint32_t i = 0; i < map->via.map.size; i++) {
+        msgpack_object_kv *pair = &map->via.map.ptr[i];
+        struct text key = value_text(&pair->key);
+        msgpack_object alone = {MSGPACK_OBJECT_MAP, .via.map = {1, pair}};
+        if (text_is(key, "start_from"))
+            continue;
+        if (!recipe_is_wiring(&pair->key))
+            return MISTAKE(error, "%.*s cannot go with start_from, which brings that model's own",
+                           (int)key.size, key.bytes);
+        if (!recipe_rewire(recipe, &alone, error))
+            return false;
+    }
+    return true;
+}
+
+static bool parse_map(struct text packed, struct declaration *declaration, struct error *error)
 {
     msgpack_zone zone;
     msgpack_object map;
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
-    bool good = frame_decode(&packed, &zone, &map, error) && recipe_parse(recipe, &map, error);
+    bool good = frame_decode(&packed, &zone, &map, error) &&
+                (declaration->seed[0] ? check_beside_seed(&map, &declaration->recipe, error)
+                                      : recipe_parse(&declaration->recipe, &map, error));
     msgpack_zone_destroy(&zone);
     return good;
 }
@@ -92,8 +119,7 @@ static bool parse_options(struct declaration *declaration, struct error *error)
     struct buffer map = {0};
     pack_map(&map, declaration->count);
     buffer_append(&map, declaration->pairs.bytes, declaration->pairs.size);
-    bool good =
-        map.failed ? FAIL_MEMORY(error) : parse_map(buffer_text(&map), &declaration->recipe, error);
+    bool good = map.failed ? FAIL_MEMORY(error) : parse_map(buffer_text(&map), declaration, error);
     buffer_free(&map);
     return good;
 }
@@ -101,7 +127,7 @@ static bool parse_options(struct declaration *declaration, struct error *error)
 bool model_section_end(struct model_section *section, unsigned *line, struct error *error)
 {
     struct declaration *declaration = section->declaration;
-    if (!declaration || declaration->seed[0] || parse_options(declaration, error)) {
+    if (!declaration || parse_options(declaration, error)) {
         section->declaration = NULL;
         return true;
     }

@@ -4,13 +4,9 @@
 #include "daemon/settings/settings.h"
 #include "daemon/settings/spelling.h"
 #include "proto/pack.h"
+#include "proto/value.h"
 
 #include <stdlib.h>
-
-static msgpack_object string_object(struct text text)
-{
-    return (msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)text.size, text.bytes}};
-}
 
 /* The item ends at a comma, a blank or the end of its string, where strtod stops too. */
 static msgpack_object read_item(struct text item)
@@ -21,7 +17,7 @@ static msgpack_object read_item(struct text item)
         return (msgpack_object){MSGPACK_OBJECT_FLOAT64, .via.f64 = number};
     if (text_is(item, "true") || text_is(item, "false"))
         return (msgpack_object){MSGPACK_OBJECT_BOOLEAN, .via.boolean = text_is(item, "true")};
-    return string_object(item);
+    return value_of_text(item);
 }
 
 static struct text next_item(const char **list)
@@ -67,7 +63,7 @@ static bool unknown_choice(const char *key, struct text item, struct error compl
 /* Any other complaint may come of the options left out here, and waits until all are known. */
 static bool check_words(const char *key, struct text item, struct error *error)
 {
-    msgpack_object_kv pair = {string_object(text_of(key)), string_object(item)};
+    msgpack_object_kv pair = {value_of_text(text_of(key)), value_of_text(item)};
     msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {1, &pair}};
     struct recipe recipe;
     struct error complaint;

@@ -66,16 +66,11 @@ static bool read_tokens(struct settings *settings, enum freshness demanded, stru
             token_file_read(settings->tokens, source, &settings->policy.tokens, error));
 }
 
-/* Less is demanded of the key: an old one lets no one in, and does not fit a new certificate. */
 static bool read_certificates(struct settings *settings, enum freshness demanded,
                               struct error *error)
 {
-    const struct certificates *named = &settings->certificates;
     struct certificates found;
-    enum freshness of_key = demanded == UNCHANGED ? NOT_SEEN_TO_CHANGE : demanded;
-    return credential_locate(named->certificate, demanded, found.certificate, error) &&
-           credential_locate(named->key, of_key, found.key, error) &&
-           credential_locate(named->client_ca, demanded, found.client_ca, error) &&
+    return credential_locate_certificates(&settings->certificates, demanded, &found, error) &&
            certificates_load(&found, &settings->policy.tls, error);
 }
 
@@ -89,6 +84,7 @@ static bool load(struct settings *settings, const struct settings_sources *sourc
                 passed_sockets_join(&sources->passed, settings->endpoints, error) &&
                 fill_gaps(settings, error) && read_tokens(settings, demanded, error) &&
                 read_certificates(settings, demanded, error) &&
+                mqtt_settings_complete(&settings->mqtt, demanded, error) &&
                 endpoints_check_exposure(settings->endpoints, &settings->policy, error);
     if (!good)
         settings_free(settings);
@@ -110,12 +106,13 @@ static void warn_unless_same(const char *name, bool same)
         log_line(LOG_WARNING, "%s has changed, but stays as it was until a restart", name);
 }
 
-static void keep_what_needs_a_restart(struct settings *fresh, const struct settings *old)
+static void keep_what_needs_a_restart(struct settings *fresh, struct settings *old)
 {
     warn_unless_same("state", strcmp(fresh->state, old->state) == 0);
     for (enum protocol each = 0; each < PROTOCOLS; each++)
         warn_unless_same(protocol_name(each),
                          endpoints_are_same(&fresh->endpoints[each], &old->endpoints[each]));
+    warn_unless_same("an mqtt setting", mqtt_settings_succeed(&fresh->mqtt, &old->mqtt));
     warn_unless_same("vector", fresh->simd == old->simd);
     memcpy(fresh->state, old->state, sizeof fresh->state);
     memcpy(fresh->endpoints, old->endpoints, sizeof fresh->endpoints);
@@ -149,4 +146,5 @@ void settings_free(struct settings *settings)
     tokens_free(settings->retired);
     declarations_free(settings->models);
     SSL_CTX_free(settings->policy.tls); /* each connection holds on to its own */
+    SSL_CTX_free(settings->mqtt.config.tls);
 }

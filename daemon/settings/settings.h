@@ -8,6 +8,7 @@
 #include "daemon/learn/simd/simd.h"
 #include "daemon/log.h"
 #include "daemon/settings/activation.h"
+#include "daemon/settings/mqtt_settings.h"
 
 #define MISTAKE(error, ...) FAIL(error, ERROR_BAD_OPTION, __VA_ARGS__)
 
@@ -15,6 +16,7 @@ struct settings {
     char state[PATH_MAX], tokens[PATH_MAX];
     struct endpoints endpoints[PROTOCOLS];
     struct certificates certificates;
+    struct mqtt_settings mqtt;
     const struct simd *simd;
     enum log_level log_level;
     struct policy policy;

@@ -20,8 +20,24 @@ const struct setting setting_table[] = {
     {"tls_certificate", &type_file, FIELD(certificates.certificate),
      "turns on TLS for TCP listeners"},
     {"tls_key", &type_file, FIELD(certificates.key), "that certificate's private key"},
-    {"tls_client_ca", &type_file, FIELD(certificates.client_ca),
+    {"tls_client_ca", &type_file, FIELD(certificates.authority),
      "clients need a certificate from this authority"},
+    {"mqtt", &type_broker, FIELD(mqtt.config.broker),
+     "a broker: mqtt://HOST:PORT or mqtts://HOST:PORT"},
+    {"mqtt_topic", &type_topics, FIELD(mqtt.config.topics), "what to learn from, such as pump/+"},
+    {"mqtt_publish", &type_prefix, FIELD(mqtt.config.prefix),
+     "sends predictions to PREFIX/MODEL (off)"},
+    {"mqtt_client_id", &type_name, FIELD(mqtt.config.client_id),
+     "names the session (one kept in the state folder)"},
+    {"mqtt_user", &type_name, FIELD(mqtt.config.user), "for logging in to the broker"},
+    {"mqtt_password_file", &type_file, FIELD(mqtt.password_file), "holds that user's password"},
+    {"mqtt_plain_login", &type_switch, FIELD(mqtt.plain_login),
+     "true lets it cross a network without TLS (false)"},
+    {"mqtt_ca", &type_file, FIELD(mqtt.certificates.authority),
+     "who vouches for the broker (the system's list)"},
+    {"mqtt_certificate", &type_file, FIELD(mqtt.certificates.certificate),
+     "a certificate to show to the broker"},
+    {"mqtt_key", &type_file, FIELD(mqtt.certificates.key), "that certificate's private key"},
     {"max_memory", &type_size, FIELD(policy.most_memory), "such as 512M (3/4 of what there is)"},
     {"max_models", &type_count, FIELD(policy.most_models),
      "how many models there may be (1000000)"},
@@ -45,10 +61,11 @@ bool setting_apply(const struct setting *setting, struct settings *settings, con
                    struct error *error)
 {
     if (!*value)
-        return MISTAKE(error, "the value is empty");
+        return MISTAKE(error, "the value is empty; one that starts with # must be in quotes");
     if (setting->type->parse((char *)settings + setting->offset, value, error))
         return true;
-    error_prefix(error, "%s", QUOTE(text_of(value)));
+    if (!strchr(value, '@')) /* or it may be a URL with a password */
+        error_prefix(error, "%s", QUOTE(text_of(value)));
     return false;
 }
 

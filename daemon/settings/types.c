@@ -23,7 +23,7 @@ static bool parse_path(void *field, const char *value, struct error *error)
     return true;
 }
 
-static void print_path(const char *name, const void *field)
+void setting_print_text(const char *name, const void *field)
 {
     if (*(const char *)field)
         print_line(name, field);
@@ -128,14 +128,27 @@ static void print_duration(const char *name, const void *field)
     print_line(name, quantity_show_milliseconds(*(const int64_t *)field).string);
 }
 
+static bool parse_switch(void *field, const char *value, struct error *error)
+{
+    *(bool *)field = strcmp(value, "true") == 0;
+    return *(bool *)field || strcmp(value, "false") == 0 ||
+           MISTAKE(error, "it must be true or false");
+}
+
+static void print_switch(const char *name, const void *field)
+{
+    if (*(const bool *)field)
+        print_line(name, "true");
+}
+
 static bool always(const char *value)
 {
     (void)value;
     return true;
 }
 
-const struct setting_type type_folder = {"DIR", parse_path, print_path, always, 0};
-const struct setting_type type_file = {"FILE", parse_path, print_path, always, 0};
+const struct setting_type type_folder = {"DIR", parse_path, setting_print_text, always, 0};
+const struct setting_type type_file = {"FILE", parse_path, setting_print_text, always, 0};
 const struct setting_type type_endpoints = {"ADDR", parse_endpoint, print_endpoints,
                                             address_is_path, sizeof(struct endpoints)};
 const struct setting_type type_networks = {"RANGE", parse_network, print_networks, NULL,
@@ -145,3 +158,4 @@ const struct setting_type type_level = {"LEVEL", parse_level, print_level, NULL,
 const struct setting_type type_count = {"N", parse_count, print_count, NULL, 0};
 const struct setting_type type_size = {"SIZE", parse_size, print_size, NULL, 0};
 const struct setting_type type_duration = {"TIME", parse_duration, print_duration, NULL, 0};
+const struct setting_type type_switch = {"BOOL", parse_switch, print_switch, NULL, 0};

@@ -14,4 +14,7 @@ struct setting_type {
 };
 
 extern const struct setting_type type_folder, type_file, type_endpoints, type_networks, type_target,
-    type_level, type_count, type_size, type_duration;
+    type_level, type_count, type_size, type_duration, type_switch;
+
+/* For a field that is a string, and is not set if that is empty. */
+void setting_print_text(const char *name, const void *field);

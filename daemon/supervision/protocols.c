@@ -28,7 +28,9 @@ bool protocols_listen(struct protocols *protocols, const struct settings *settin
     const struct endpoints *at = settings->endpoints;
     return listen_on_all(&protocols->http.listeners, &at[PROTOCOL_HTTP], error) &&
            listen_on_all(&protocols->server.line_listeners, &at[PROTOCOL_LINES], error) &&
-           listen_on_all(&protocols->server.listeners, &at[PROTOCOL_RPC], error);
+           listen_on_all(&protocols->server.listeners, &at[PROTOCOL_RPC], error) &&
+           mqtt_start(&protocols->mqtt, &protocols->server, &settings->mqtt.config, settings->state,
+                      error);
 }
 
 /* Its token is checked at each request. Its certificate is checked by having it connect again. */
@@ -60,6 +62,7 @@ void protocols_reconsider(struct protocols *protocols)
 
 void protocols_stop(struct protocols *protocols)
 {
+    mqtt_stop(&protocols->mqtt);
     http_stop(&protocols->http);
     server_stop(&protocols->server);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "daemon/http/http.h"
+#include "daemon/mqtt/mqtt.h"
 #include "daemon/settings/settings.h"
 
 struct protocols {
     struct server server;
     struct http http;
+    struct mqtt mqtt; /* starts as zero */
 };
 
 void protocols_start(struct protocols *protocols, uv_loop_t *loop, struct service *service);

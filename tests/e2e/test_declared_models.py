@@ -43,7 +43,8 @@ MISTAKES = [
     ("[model m]\ndelta = 1\ntask = regress\n[model n]", 2, "no effect without loss huber"),
     ("\n[model m]\nrule = sgd\n", 2, "task is required"),
     ("[model m]\ntask = regress\ntask = classify", 3, "already set on line 2"),
-    ("[model m]\ntask = regress\nstart_from = n", 3, "stands alone"),
+    ("[model m]\ntask = regress\nstart_from = n", 2, "task cannot go with start_from"),
+    ("[model m]\nstart_from = n\ncalendar = yes", 3, "true or false"),
     ("[model m]\nstart_from = n\n[model n]\ntask = regress", 1, "must come before"),
     ("[model m]\ntask = regress\n[model m]", 3, "already has a section, on line 1"),
     ("[model m]\ntask = regress\nmax_models = 1", 3, "above the first [section]"),
@@ -180,3 +181,20 @@ def test_a_failed_allocation_in_a_start_or_a_reload_neither_crashes_nor_leaks(tm
     chances, kept = start_and_reload(10**9)
     for at in random.Random(0).sample(range(1, chances), sized(25, chances - 1)):
         assert start_and_reload(at)[1] <= kept, at
+
+
+@pytest.mark.parametrize("name", ["7", "1e3", "true", "nan", "flow, litres"])
+def test_a_target_or_key_is_text_whatever_it_looks_like(tmp_path, name):
+    settings = section("a", task="regress", target=name) + section("b/*", task="regress", key=name)
+    with Configured(tmp_path, settings) as daemon:
+        assert options_of(daemon, "a")["target"] == options_of(daemon, "b/*")["key"] == name
+
+
+def test_a_model_that_starts_from_another_may_be_wired_anew(tmp_path):
+    seed = section("seed", task="regress", budget=9, target="power")
+    with Configured(tmp_path, seed + section("p/*", key="id", start_from="seed")) as daemon:
+        assert dict(budget=9, target="power", key="id").items() <= options_of(daemon, "p/*").items()
+        daemon.reload(seed + section("p/*", start_from="seed", target="flow", calendar=True))
+        teach(daemon, "p/1")
+        wanted = dict(budget=9, target="flow", calendar=True)
+        assert wanted.items() <= options_of(daemon, "p/1").items()

@@ -157,6 +157,11 @@ def test_tokens_cannot_be_taken_from_a_listener_that_is_still_open(tmp_path):
             assert client.refusal("ping").code == "unauthenticated"
 
 
+def test_allow_cannot_be_taken_from_a_lines_listener_that_is_still_open(tmp_path):
+    with Configured(tmp_path, "lines = 0.0.0.0:0\nallow = 127.0.0.1") as daemon:
+        assert daemon.try_reload(token("a")) == 2 and "carries no token" in daemon.log()
+
+
 def test_asking_no_process_fails(tmp_path):
     with subprocess.Popen(["true"]) as gone:
         gone.wait()

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from broker import Broker
 from container import Container
 from credentials import Certificate, TlsClient
 from harness import BUILD, ROOT, SANITIZED, Client, numeric_samples, run_daemon, until
@@ -230,6 +231,25 @@ def test_a_key_that_only_root_may_read_serves_from_anywhere(machine, tmp_path):
     machine.override("learnd.service", f"[Service]\n{advice[0]}")
     machine.sh("systemctl restart learnd")
     assert serves()
+
+
+def test_it_logs_in_to_a_broker_by_name_with_a_password_that_only_root_may_read(machine, tmp_path):
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "users", "a", "open"], check=True)
+    machine.write("/etc/hosts", "127.0.0.1 localhost\n")
+    machine.write("/etc/learnd/mqtt.password", "open\n")
+    machine.sh("chmod 600 /etc/learnd/mqtt.password")
+    guard = [f"password_file {tmp_path}/users"]
+    with machine.on_its_network(lambda: Broker(tmp_path, listener=guard)) as broker:
+        machine.write(
+            CONFIG,
+            f"mqtt = mqtt://localhost:{broker.port}\nmqtt_topic = m\nmqtt_user = a\n"
+            "mqtt_password_file = mqtt.password\n[model m]\ntask = regress\ntarget = y",
+        )
+        machine.sh("systemctl start learnd")
+        machine.await_journal("subscribed to 'm'")
+        machine.on_its_network(broker.publish, "m", dict(x=1, y=2))
+        until(lambda: machine.call("status", model="m")["seen"] == 1)
+        assert machine.reloads()
 
 
 def test_the_manual_s_http_socket_works(machine):
