@@ -74,29 +74,32 @@ void samples_describe(const struct samples *samples, FILE *out)
     fputs(".\n", out);
 }
 
-static bool find_warning(const struct column *column, struct error *warning)
+/* For words that will hardly come twice. */
+static bool warn_of_categories(const struct column *column, struct error *warning)
 {
-    uint64_t words = column->cells[KIND_WORD];
-    const char *others =
-        column->cells[KIND_DATE] > column->cells[KIND_NUMBER] ? "dates" : "numbers";
-    if (column->strays > 0)
-        error_set(warning, ERROR_BAD_FEATURE,
-                  "%s is text among the %s of %s; %s such cell%s taken as missing",
-                  column->first_word.string, others, QUOTE(column->name), COUNT(column->strays),
-                  column->strays == 1 ? " was" : "s were");
-    else if (column->role == ROLE_FEATURE && 2 * column->with_units > words)
-        error_set(warning, ERROR_BAD_FEATURE,
-                  "%s holds text such as %s, so each value is a category; if they are numbers, "
-                  "write them without the unit",
-                  QUOTE(column->name), column->first_word.string);
-    else if (words > 0 && column->cells[KIND_NUMBER] + column->cells[KIND_DATE] > 0)
-        error_set(warning, ERROR_BAD_FEATURE,
-                  "%s is text among the %s of %s, which has %s such cell%s; "
-                  "if it marks a gap, say so with --missing",
-                  column->first_word.string, others, QUOTE(column->name), COUNT(words),
-                  PLURAL(words));
-    else
+    uint64_t half = column->cells[KIND_WORD] / 2;
+    if (!is_feature_of(column, KIND_WORD) ||
+        (column->with_units <= half && column->with_many_digits <= half))
         return false;
+    error_set(warning, ERROR_BAD_FEATURE, "%s holds text such as %s, so each is a category; %s",
+              QUOTE(column->name), column->first_word.string,
+              column->with_units > half
+                  ? "if they are numbers, write them without the unit"
+                  : "write a date like 2024-01-31 17:05, and leave out an id with --ignore");
+    return true;
+}
+
+static bool warn_of_mixture(const struct column *column, struct error *warning)
+{
+    const uint64_t *cells = column->cells;
+    uint64_t count = column->strays > 0 ? column->strays : cells[KIND_WORD];
+    if (count == 0 || cells[KIND_NUMBER] + cells[KIND_DATE] == 0)
+        return false;
+    error_set(
+        warning, ERROR_BAD_FEATURE, "%s is text among the %s of %s, which has %s such cell%s%s",
+        column->first_word.string, cells[KIND_DATE] > cells[KIND_NUMBER] ? "dates" : "numbers",
+        QUOTE(column->name), COUNT(count), PLURAL(count),
+        column->strays > 0 ? ", taken as missing" : "; if it marks a gap, say so with --missing");
     return true;
 }
 
@@ -105,7 +108,8 @@ void samples_warn(const struct samples *samples)
     for (size_t i = 0, named = 0; i < samples->columns.count && named < COLUMNS_NAMED; i++) {
         const struct column *column = &samples->columns.each[i];
         struct error warning;
-        if (column->role == ROLE_IGNORED || !find_warning(column, &warning))
+        if (column->role == ROLE_IGNORED ||
+            !(warn_of_categories(column, &warning) || warn_of_mixture(column, &warning)))
             continue;
         source_locate(samples->source, column->first_word_line, &warning);
         complain("%s", warning.message);

@@ -53,9 +53,10 @@ static bool read_short_number(struct text text, msgpack_object *value)
         return false;
     if (has_point) {
         value->type = MSGPACK_OBJECT_FLOAT64;
-        value->via.f64 = (double)(int64_t)digits / (negative ? -powers[places] : powers[places]);
+        value->via.f64 = (double)(int64_t)digits / powers[places] * (1 - 2 * negative);
     } else {
-        *value = cell_of_integer(negative ? -(int64_t)digits : (int64_t)digits);
+        value->via.i64 = negative ? -(int64_t)digits : (int64_t)digits;
+        value->type = cell_of_integer(value->via.i64).type;
     }
     return true;
 }
@@ -111,12 +112,12 @@ bool cell_is_alike(struct text a, struct text b)
            order == 0;
 }
 
-bool cell_has_digit(struct text text)
+size_t cell_count_digits(struct text text)
 {
+    size_t count = 0;
     for (size_t i = 0; i < text.size; i++)
-        if (cell_is_digit(text.bytes[i]))
-            return true;
-    return false;
+        count += cell_is_digit(text.bytes[i]);
+    return count;
 }
 
 msgpack_object cell_read_id(struct text text)

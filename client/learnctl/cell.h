@@ -1,5 +1,5 @@
-/* What a piece of text means. That depends on the text alone, never on its neighbours, so a class
- * has the same type whichever row, file or run it comes in. */
+/* What a piece of text means by itself, whichever row, file or run it comes in. What depends on its
+ * neighbours is left to its column. */
 #pragma once
 
 #include "proto/value.h"
@@ -73,4 +73,4 @@ bool cell_equal(const msgpack_object *a, const msgpack_object *b);
 bool cell_is_word(struct text text, const char *word);
 bool cell_is_alike(struct text a, struct text b);
 
-bool cell_has_digit(struct text text);
+size_t cell_count_digits(struct text text);

@@ -3,6 +3,8 @@
 #include "client/learnctl/cell.h"
 #include "client/learnctl/numeral.h"
 
+enum { MANY_DIGITS = 6 };
+
 enum kind column_kind(const struct column *column)
 {
     const uint64_t *cells = column->cells;
@@ -13,6 +15,7 @@ enum kind column_kind(const struct column *column)
 
 void column_count_word(struct column *column, struct text word, uint64_t line)
 {
+    column->with_many_digits += cell_count_digits(word) >= MANY_DIGITS;
     column->with_units += numeral_has_unit(word);
     if (column->cells[KIND_WORD]++ == 0) {
         column->first_word = text_quote(word);
@@ -59,7 +62,8 @@ bool column_read(struct column *column, msgpack_object *value, struct readings *
                  struct error *error)
 {
     struct text cell = value_text(value);
-    *value = cell_read(cell);
+    if (!cell_read_number(cell, value))
+        *value = cell_read(cell);
     bool is_open = value->type == MSGPACK_OBJECT_FLOAT64 ? !trusts_points(column)
                                                          : value->type == MSGPACK_OBJECT_STR;
     if (!is_open || column->is_wordy)

@@ -12,7 +12,7 @@ struct column {
     bool doubts_points; /* 1.234 is a plain number only if commas are ruled out */
     bool is_wordy;      /* so 1.2.2024 and 1,5 are words too */
     uint64_t cells[KIND_COUNT];
-    uint64_t with_units, strays; /* among the words */
+    uint64_t with_units, with_many_digits, strays; /* among the words */
     uint64_t first_word_line;
     struct quoted first_word;
 };

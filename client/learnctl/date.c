@@ -103,6 +103,16 @@ static bool write_date(struct iso *iso, struct part year, struct part month, str
     return true;
 }
 
+/* Jan 2024 and 2024-01 stand for its first day. */
+static bool write_month(struct iso *iso, struct part first, char mark, struct part second)
+{
+    const struct part day = {1, 1};
+    if (first.digits == 0)
+        return second.digits == 4 && write_date(iso, second, first, day);
+    return first.digits == 4 && mark == '-' && second.digits == 2 &&
+           write_date(iso, first, second, day);
+}
+
 static bool take_date(struct text *text, enum date_style style, struct iso *iso)
 {
     struct part first, second, third;
@@ -111,6 +121,8 @@ static bool take_date(struct text *text, enum date_style style, struct iso *iso)
         cell_take(text, " ");
     }
     char mark = take_part(text, &first), next_mark = take_part(text, &second);
+    if (mark && !next_mark && text->size == 0)
+        return write_month(iso, first, mark, second);
     if (!mark || !next_mark || !take_number(text, 1, 4, &third))
         return false;
     bool named = first.digits == 0 || second.digits == 0;
@@ -139,12 +151,23 @@ static bool take_half_of_day(struct text *text, int *hour)
     return true;
 }
 
+/* Such as CET. Only the clock on the wall counts, so its offset need not be known. */
+static bool is_zone_name(struct text zone)
+{
+    for (size_t i = 0; i < zone.size; i++)
+        if (!isupper((unsigned char)zone.bytes[i]))
+            return false;
+    return zone.size >= 3 && zone.size <= 4 && zone.bytes[zone.size - 1] == 'T';
+}
+
 /* calendar_read will judge an offset. */
 static bool write_zone(struct iso *iso, struct text zone)
 {
     zone = cell_trim(zone);
     if ((take_word(&zone, "utc") || take_word(&zone, "gmt")) && zone.size == 0)
         zone = text_of("Z");
+    if (is_zone_name(zone))
+        return true;
     if (zone.size > LONGEST_ZONE || (zone.size > 0 && !strchr("Zz+-", zone.bytes[0])))
         return false;
     write_text(iso, zone);

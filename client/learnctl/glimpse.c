@@ -33,9 +33,13 @@ static void add_cell(struct shape *shape, struct text cell, const char *target)
 static struct shape shape_of(const struct row *row, const char *target)
 {
     struct text first = row->cells[0];
+    msgpack_object serial = cell_read(first);
     struct shape shape = {
         .line = row->line,
         .width = row->count,
+        .serial = serial.type == MSGPACK_OBJECT_POSITIVE_INTEGER ? serial.via.u64 : 0,
+        .starts_with_quote = row->quoted,
+        .is_comment = first.size > 0 && first.bytes[0] == '#',
         .ends_empty = row->cells[row->count - 1].size == 0,
         .split_at_padding = first.size > 0 && strchr(",;|", first.bytes[first.size - 1]),
     };
@@ -44,7 +48,6 @@ static struct shape shape_of(const struct row *row, const char *target)
             add_cell(&shape, row->cells[i], target);
     if (shape.figures < 2)
         shape.counts_from = NAN;
-    shape.starts_with_row_name = row->quoted || text_is(first, "1");
     return shape;
 }
 

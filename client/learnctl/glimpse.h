@@ -10,7 +10,8 @@ struct shape {
     size_t width;                      /* 0 if the row cannot be split */
     size_t filled, figures, fractions; /* cells; a figure is a number or a date */
     double counts_from; /* NaN unless its figures are two or more integers that count up */
-    bool starts_with_word, starts_with_row_name, ends_empty;
+    uint64_t serial;    /* its first cell, if that is a count */
+    bool starts_with_word, starts_with_quote, is_comment, ends_empty;
     bool names_target;
     bool split_at_padding; /* after the real separator */
 };

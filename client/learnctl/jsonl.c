@@ -65,9 +65,11 @@ static bool flatten(struct reader *reader, json_t *json, size_t path_size)
     return true;
 }
 
-/* Python writes a missing number as NaN, which JSON lacks. */
-static json_t *load_with_nans(struct text line, json_error_t *fault)
+/* A second try, for an integer beyond 64 bits and for the NaN that Python writes for a gap. */
+static json_t *load_leniently(struct text line, json_error_t *fault)
 {
+    size_t flags =
+        json_error_code(fault) == json_error_numeric_overflow ? JSON_DECODE_INT_AS_REAL : 0;
     struct buffer mended = {0};
     for (bool quoted = false; line.size > 0;) {
         size_t size = quoted && line.bytes[0] == '\\' && line.size > 1 ? 2 : 1;
@@ -79,7 +81,8 @@ static json_t *load_with_nans(struct text line, json_error_t *fault)
         buffer_append(&mended, line.bytes, size);
         line = (struct text){line.bytes + size, line.size - size};
     }
-    json_t *json = json_loadb(needed_bytes(&mended), mended.size, JSON_REJECT_DUPLICATES, fault);
+    json_t *json =
+        json_loadb(needed_bytes(&mended), mended.size, flags | JSON_REJECT_DUPLICATES, fault);
     buffer_free(&mended);
     return json;
 }
@@ -89,7 +92,7 @@ static bool load(struct reader *reader, struct text line, struct error *error)
     json_error_t fault;
     json_decref(reader->object);
     reader->object = json_loadb(line.bytes, line.size, JSON_REJECT_DUPLICATES, &fault);
-    if (!reader->object && !(reader->object = load_with_nans(line, &fault))) {
+    if (!reader->object && !(reader->object = load_leniently(line, &fault))) {
         if (json_error_code(&fault) == json_error_out_of_memory)
             needed(NULL);
         return text_is_utf8(line)

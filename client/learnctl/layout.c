@@ -58,13 +58,13 @@ static void take_best_glimpse(struct glimpse *best, const struct lines *lines, c
     }
 }
 
-/* A title is mostly empty, or has its own width and stands above more words. */
+/* A title is mostly empty; or it has its own width, and is a comment or stands above more words. */
 static bool is_title(const struct glimpse *glimpse, const struct shape *row)
 {
+    bool is_odd = row->width != glimpse->width && row->filled != glimpse->filled;
+    bool precedes_words = row[1].width > 0 && row[1].figures == 0;
     return row->starts_with_word &&
-           (2 * row->filled <= glimpse->filled ||
-            (row->width != glimpse->width && row->filled != glimpse->filled && row[1].width > 0 &&
-             row[1].figures == 0));
+           (2 * row->filled <= glimpse->filled || (is_odd && (row->is_comment || precedes_words)));
 }
 
 static size_t find_top(const struct glimpse *glimpse)
@@ -93,13 +93,18 @@ static enum header judge_header(const struct shape *row)
     return first <= 1 ? HEADER_UNKNOWN : HEADER_ABSENT;
 }
 
+/* They are quoted or count the rows; otherwise the extra cell may be half of 1,5. */
 static bool has_row_names(const struct glimpse *glimpse, size_t top)
 {
-    bool all_end_empty = true;
-    for (size_t i = top + 1; i < glimpse->count; i++)
-        all_end_empty &= glimpse->rows[i].ends_empty;
-    return !all_end_empty && glimpse->rows[top].width + 1 == glimpse->width &&
-           glimpse->rows[top + 1].starts_with_row_name;
+    bool all_end_empty = true, all_named = true;
+    for (size_t i = top + 1; i < glimpse->count; i++) {
+        const struct shape *row = &glimpse->rows[i];
+        if (row->width != glimpse->width)
+            continue;
+        all_end_empty &= row->ends_empty;
+        all_named &= row->starts_with_quote || row->serial == i - top;
+    }
+    return glimpse->rows[top].width + 1 == glimpse->width && all_named && !all_end_empty;
 }
 
 /* Returns what is known of the header. `is_settled` says that a row of data has come. */

@@ -19,7 +19,7 @@ static bool read_as(struct text text, enum notation notation, msgpack_object *va
 unsigned notation_read(struct text text, unsigned notations, struct readings *readings)
 {
     readings->found = 0;
-    if (!cell_has_digit(text))
+    if (cell_count_digits(text) == 0)
         return 0;
     for (enum notation i = 0; i < NOTATION_COUNT; i++)
         if (notations & 1U << i && read_as(text, i, &readings->values[i], &readings->dates[i]))

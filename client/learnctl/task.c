@@ -37,7 +37,7 @@ static void count_text(struct census *census, struct text text)
     for (size_t i = 0; i < census->numerals; i++)
         if (text_equal(census->numeral[i], text))
             return;
-    if (cell_has_digit(text))
+    if (cell_count_digits(text) > 0)
         census->numeral[census->numerals++] = text;
 }
 

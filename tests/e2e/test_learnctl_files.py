@@ -107,6 +107,7 @@ DIALECTS = {
     "month first": dated("%-m/%-d/%y %-I:%M:%S %p"),
     "dots": dated("%d.%m.%Y %H.%M.%S"),
     "year first": dated("%Y/%m/%d %H:%M"),
+    "zone names": dated("%F %T CEST"),
     "month names": dated("%d-%b-%y %H:%M"),
     "spelt out": dated("%A, %B %-d, %Y %I:%M %P"),
     "JSON Lines": json_lines(),
@@ -164,6 +165,7 @@ def test_a_file_without_a_header(ctl):
     numbered = model_of(ctl, table(header=list("01234")), "--target", "4")
     assert model_of(ctl, table(header=[]), "--target", "4") == numbered
     assert "no header" in ctl.said
+    assert model_of(ctl, "# a, b, c, d, e, f\n" + table(header=[]), "--target", "4") == numbered
     for content in "1,2,3\n4,5,6\n", "red,big,yes\nblue,small,no\n":
         assert "--no-header" in ctl.fail("learn", "m", ctl.file(content), "--target", "2")
         assert ctl.json("learn", content[0], "data.csv", "--target=2", "--no-header")["seen"] == 2
@@ -232,7 +234,8 @@ def test_a_stray_word_is_a_gap(ctl, row):
         return "a,y\n" + "".join(f"{cell if i == row else i % 7},{i % 9}.5\n" for i in range(1300))
 
     assert model_of(ctl, with_cell("NA"), *TARGET) == model_of(ctl, with_cell("oops"), *TARGET)
-    assert f"line {row + 2}: 'oops' is text among the numbers of 'a'; 1 such" in ctl.warned
+    assert f"line {row + 2}: 'oops' is text among the numbers of 'a'" in ctl.warned
+    assert "1 such cell, taken as missing" in ctl.warned
 
 
 def test_a_stray_label_and_a_row_of_totals_are_refused(ctl):
@@ -243,9 +246,26 @@ def test_a_stray_label_and_a_row_of_totals_are_refused(ctl):
     assert ctl.json("status", "m")["classes"] == [0, 1]
 
 
-def test_numbers_with_units_get_a_warning(ctl):
-    ctl("learn", "m", ctl.file("a,y\n" + "".join(f"{i}.5 kW,{i}\n" for i in range(20))), *TARGET)
-    assert "write them without the unit" in ctl.errors
+@pytest.mark.parametrize("form, advice", [("{}.5 kW", "the unit"), ("{} mars 2024 9h30", "a date")])
+def test_text_that_will_not_recur_gets_a_warning(ctl, form, advice):
+    rows = "".join(f"{form.format(i)},{i}\n" for i in range(20))
+    ctl("learn", "m", ctl.file("a,y\n" + rows), *TARGET)
+    assert advice in ctl.errors
+
+
+@pytest.mark.parametrize("month", ["2024-03", "Mar 2024"])
+def test_a_month_is_its_first_day(ctl, month):
+    first_day = model_of(ctl, "d,y\n2024-03-01,2.5\n", *TARGET)
+    assert model_of(ctl, f"d,y\n{month},2.5\n", *TARGET) == first_day
+
+
+def test_an_unquoted_decimal_comma_is_not_taken_for_a_row_name(ctl):
+    assert "has 3 cells" in ctl.fail("learn", "m", ctl.file("a,y\n1,5,2\n2,5,3\n7,1,4"), *TARGET)
+
+
+def test_an_integer_beyond_64_bits_is_a_number_in_json_too(ctl):
+    big = model_of(ctl, f"a,y\n{10**22},2.5\n", *TARGET)
+    assert model_of(ctl, json.dumps({"a": 10**22, "y": 2.5}), *TARGET) == big
 
 
 def test_skipped_rows_are_named(ctl):
