@@ -169,7 +169,13 @@ static bool write_some(struct link *link)
     poller_cork(link->poller, true);
     bool good = check(link, mosquitto_loop_write(link->dial->client, 1));
     poller_cork(link->poller, false);
+    link->written_at = uv_now(link->timer.loop);
     return good;
+}
+
+bool link_must_write(const struct link *link)
+{
+    return uv_now(link->timer.loop) - link->written_at >= link->keep_alive_ms;
 }
 
 void link_refresh(struct link *link)
@@ -241,7 +247,7 @@ static void greet(struct link *link)
     conclude(link, link->poller || check(link, MOSQ_ERR_NOMEM));
 }
 
-/* A ping that could not be sent, or its answer read, would be taken for the broker's silence. */
+/* A ping that could not be sent would be taken for the broker's silence. */
 static void on_timer(uv_timer_t *timer)
 {
     struct link *link = timer->data;
@@ -251,7 +257,7 @@ static void on_timer(uv_timer_t *timer)
         finish(link);
     else if (link->state == LINK_RINGING && dial_is_over(link->dial))
         greet(link);
-    else if (link->state != LINK_RINGING && may_read(link) && may_write(link))
+    else if (link->state != LINK_RINGING && may_write(link))
         conclude(link, check(link, mosquitto_loop_misc(link->dial->client)));
 }
 

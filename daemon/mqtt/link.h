@@ -30,11 +30,10 @@ struct link {
     enum { LINK_AWAY, LINK_RINGING, LINK_GREETING, LINK_UP, LINK_LEAVING, LINK_CLOSED } state;
     struct dial *dial;
     uint64_t arrivals; /* its owner counts messages here, which shows that reading gets somewhere */
-    uint64_t keep_alive_ms;
 
     uv_timer_t timer;
     struct poller *poller;
-    uint64_t backoff_ms, up_since;
+    uint64_t backoff_ms, keep_alive_ms, up_since, written_at;
     char told[sizeof((struct dial *)NULL)->cause]; /* the cause last logged */
 };
 
@@ -43,6 +42,9 @@ void link_open(struct link *link, uv_loop_t *loop);
 
 /* For when something has been queued, or the answer of a hook may have changed. */
 void link_refresh(struct link *link);
+
+/* Whether it has been silent for so long that the broker will soon hang up. */
+bool link_must_write(const struct link *link);
 
 /* Writes what is queued now, if it may. */
 void link_flush(struct link *link);

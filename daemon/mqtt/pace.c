@@ -7,16 +7,14 @@ enum { GUESS_LASTS_MS = 1000 };
 
 void pace_owe(struct pace *pace, uint64_t now, uint64_t commits)
 {
-    if (pace->owed++ == 0) {
-        pace->oldest = now;
+    if (pace->owed++ == 0)
         pace->commits = commits;
-    }
     pace->newest = now;
     if (pace->owed > pace->window)
         pace->window = 0;
 }
 
-bool pace_must_hasten(struct pace *pace, uint64_t now, uint64_t keep_alive)
+bool pace_must_hasten(struct pace *pace, uint64_t now, bool must_write)
 {
     if (pace->owed == 0)
         return false;
@@ -25,6 +23,5 @@ bool pace_must_hasten(struct pace *pace, uint64_t now, uint64_t keep_alive)
         pace->guessed = now;
     }
     bool stalled = pace->owed == pace->window && now - pace->guessed < GUESS_LASTS_MS;
-    bool ping_is_due = now - pace->oldest >= keep_alive / 4 * 3; /* it would flush them */
-    return stalled || ping_is_due || pace->owed >= DIAL_WINDOW / 2;
+    return stalled || must_write || pace->owed >= DIAL_WINDOW / 2;
 }

@@ -12,11 +12,11 @@ enum { PACE_SILENCE_MS = 20 };
 
 /* It starts as zero. Times are in milliseconds. */
 struct pace {
-    size_t owed;             /* acknowledgements */
-    uint64_t oldest, newest; /* when their messages came */
-    uint64_t commits;        /* that had begun when the oldest came */
-    size_t window;           /* as guessed from the latest silence */
-    uint64_t guessed;        /* when */
+    size_t owed;      /* acknowledgements */
+    uint64_t newest;  /* when the latest of their messages came */
+    uint64_t commits; /* that had begun when the first came */
+    size_t window;    /* as guessed from the latest silence */
+    uint64_t guessed; /* when */
 };
 
 void pace_owe(struct pace *pace, uint64_t now, uint64_t commits);
@@ -28,4 +28,4 @@ static inline bool pace_has_ride(const struct pace *pace, uint64_t commits)
 }
 
 /* Whether the acknowledgements cannot wait for a ride. */
-bool pace_must_hasten(struct pace *pace, uint64_t now, uint64_t keep_alive);
+bool pace_must_hasten(struct pace *pace, uint64_t now, bool must_write);

@@ -71,7 +71,7 @@ static bool should_settle(struct receiver *receiver)
     struct pace *pace = &receiver->pace;
     return pace->owed > 0 &&
            (receiver->stopping || pace_has_ride(pace, receiver->service->committer.started) ||
-            pace_must_hasten(pace, uv_now(receiver->spin.loop), receiver->link.keep_alive_ms));
+            pace_must_hasten(pace, uv_now(receiver->spin.loop), link_must_write(&receiver->link)));
 }
 
 static void settle(struct receiver *receiver)

@@ -10,7 +10,7 @@ import subprocess
 import threading
 from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from harness import PATIENCE, until
 
@@ -153,9 +153,11 @@ def await_subscription(daemon, times=1):
 class Tap:
     """Relays to a broker, and counts what its clients send, by kind.
 
-    With `reply_to_5`, it stands for an old broker: it answers MQTT 5 so, and hangs up."""
+    With `reply_to_5`, it stands for an old broker: it answers MQTT 5 so, and hangs up. It passes
+    on at most `window` unacknowledged messages, whatever the client says that it can take."""
 
-    def __init__(self, broker, reply_to_5=None):
+    def __init__(self, broker, reply_to_5=None, window=1 << 16):
+        self.window = window
         self.broker, self.reply_to_5, self.sent = broker, reply_to_5, Counter()
         self.server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self.server.getsockname()[1]}"
@@ -184,16 +186,25 @@ class Tap:
             packet = read_packet(stream)
             if packet and packet.body[6] == 5 and self.reply_to_5 is not None:
                 return near.sendall(self.reply_to_5)
-            with socket.create_connection(("127.0.0.1", self.broker.port)) as far:
-                for end in near, far:
-                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self.spawn(self.relay_back, far, near)
+            with socket.create_connection(
+                ("127.0.0.1", self.broker.port)
+            ) as far, ExitStack() as end:
+                end.callback(far.shutdown, socket.SHUT_WR)
+                for side in near, far:
+                    side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                room = threading.Semaphore(self.window)
+                self.spawn(self.relay_back, far, near, room)
                 while packet:
                     self.sent[packet.kind] += 1
+                    if packet.kind == PUBACK:
+                        room.release()
                     far.sendall(framed(*packet))
                     packet = read_packet(stream)
 
-    def relay_back(self, far, near):
-        while data := far.recv(1 << 16):
-            near.sendall(data)
+    def relay_back(self, far, near, room):
+        with far.makefile("rb") as stream:
+            while packet := read_packet(stream):
+                if packet.kind == PUBLISH and packet.flags & 6:
+                    room.acquire(timeout=PATIENCE)
+                near.sendall(framed(*packet))
         near.shutdown(socket.SHUT_WR)

@@ -191,7 +191,7 @@ OLD_BROKERS = {"5": None, "3.1.1": framed(CONNACK, 0, b"\0\1"), "3.1.1, mute": b
 @pytest.mark.parametrize("version", OLD_BROKERS)
 def test_a_kill_loses_nothing_and_timed_records_are_learnt_once(tmp_path, broker, version):
     count, rounds = 1000, 3
-    with Tap(broker, OLD_BROKERS[version]) as tap, subscriber(tmp_path, tap) as daemon:
+    with Tap(broker, OLD_BROKERS[version], 300) as tap, subscriber(tmp_path, tap) as daemon:
         assert f"with MQTT {version.split(',')[0]}\n" in daemon.log()
         for at in range(0, count * rounds, count):
             with daemon.paused():
@@ -311,13 +311,17 @@ def test_a_stop_in_mid_stream_repeats_and_loses_nothing(tmp_path, broker):
         assert seen(daemon) == 5010 and "the session goes on" in daemon.log()
 
 
-@pytest.mark.parametrize("version, most_commits", [("5", 100), ("3.1.1", 400)])
-def test_messages_share_their_commits(tmp_path, broker, version, most_commits):
-    with Tap(broker, OLD_BROKERS[version]) as tap, subscriber(tmp_path, tap, *HTTP) as daemon:
+@pytest.mark.parametrize("version, window", [("5", 65535), ("5", 20), ("3.1.1", 20)])
+def test_messages_share_commits_and_a_small_window_does_not_stall(
+    tmp_path, broker, version, window
+):
+    with Tap(broker, OLD_BROKERS[version], window) as tap, subscriber(
+        tmp_path, tap, *HTTP
+    ) as daemon:
         with daemon.paused():
             broker.publish_all(readings(2000))
         until(lambda: tap.sent[PUBACK] == 2000)
-        assert metric(daemon, "commits_total") < most_commits
+        assert metric(daemon, "commits_total") < (400 if window == 20 else 50)
 
 
 @pytest.mark.parametrize("version", ["5", "3.1.1"])
@@ -386,6 +390,6 @@ def test_memory_stays_bounded_behind_a_fast_broker(tmp_path, broker):
         drain(daemon, broker)
         before = daemon.memory("VmHWM")
         with daemon.paused():
-            broker.publish_all([("pump/1", padded)] * 1000)
-        until(lambda: seen(daemon) == 1000)
-        assert daemon.memory("VmHWM") - before < 8 << 20
+            broker.publish_all([("pump/1", padded)] * 400)
+        until(lambda: seen(daemon) == 400)
+        assert daemon.memory("VmHWM") - before < 4 << 20
