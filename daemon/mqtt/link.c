@@ -83,7 +83,7 @@ static void back_off(struct link *link)
 /* Some older brokers hang up on MQTT 5 without a word. */
 static void lose(struct link *link)
 {
-    bool try_older = link->state == LINK_GREETING && !link->dial->explained &&
+    bool try_older = link->state == LINK_GREETING && link->dial && !link->dial->explained &&
                      link->terms.version == MQTT_PROTOCOL_V5;
     link->terms.version = try_older ? MQTT_PROTOCOL_V311 : MQTT_PROTOCOL_V5;
     if (!try_older)
