@@ -48,7 +48,7 @@ SERVER := $(call objects,daemon/log.c proto/json.c $(wildcard $(addsuffix /*.c,d
 PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c \
 	daemon/supervision/*.c)))
 LIBRARY := $(call objects,$(wildcard client/lib/*.c))
-LEARNCTL := $(call objects,$(wildcard client/learnctl/*.c))
+LEARNCTL := $(call objects,$(wildcard client/learnctl/*.c client/learnctl/*/*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 
@@ -118,6 +118,7 @@ bench:
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/web_speed.py
+	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/lines_speed.py
 
 accuracy:
 	@.ci/packages install build test

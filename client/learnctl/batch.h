@@ -1,7 +1,7 @@
 /* Samples gathered for one request. */
 #pragma once
 
-#include "client/learnctl/samples.h"
+#include "client/learnctl/read/samples.h"
 
 enum { BATCH_ROWS = 1024, BATCH_BYTES = 1 << 20 };
 

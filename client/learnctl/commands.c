@@ -96,6 +96,11 @@ static const struct command commands[] = {
      "  learnctl create line task=regress rule=kaczmarz\n"
      "  learnctl create spam task=classify kernel=gaussian,linear budget=1024\n"
      "  learnctl create 'pump/*' start_from=pumps-pooled\n"},
+    {"set", command_set, TAKES_OPTIONS, 0, 0,
+     "Change how a model takes records; it keeps what it has learnt",
+     "docs/records.md lists these options. An empty value takes one away.\n"
+     "\n"
+     "  learnctl set turbine target=NOX key=\n"},
     {"list", command_list, TAKES_PREFIX,
      FLAG_BIT(FLAG_CONTAINS) | FLAG_BIT(FLAG_WORST) | FLAG_BIT(FLAG_LIMIT), 0,
      "List the models, each with its recent error beside the better baseline",

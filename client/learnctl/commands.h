@@ -80,6 +80,7 @@ const struct command *command_find(const char *name, struct error *error);
 void command_print_help(const struct command *command);
 
 bool command_create(struct session *session);
+bool command_set(struct session *session);
 bool command_learn(struct session *session);
 bool command_try(struct session *session);
 bool command_predict(struct session *session);

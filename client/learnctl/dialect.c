@@ -1,8 +1,8 @@
 #include "client/learnctl/dialect.h"
 
-#include "client/learnctl/cell.h"
-#include "client/learnctl/layout.h"
-#include "client/learnctl/notation.h"
+#include "client/learnctl/read/cell.h"
+#include "client/learnctl/read/layout.h"
+#include "client/learnctl/read/notation.h"
 #include "client/learnctl/show.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* learnctl explain: the features by importance, or each one's share in one prediction. */
 #include "client/learnctl/answers.h"
 #include "client/learnctl/commands.h"
-#include "client/learnctl/samples.h"
+#include "client/learnctl/read/samples.h"
 #include "client/learnctl/show.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "client/learnctl/invocation.h"
 
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
 #include "client/learnctl/dialect.h"
-#include "client/learnctl/pairs.h"
+#include "client/learnctl/read/cell.h"
+#include "client/learnctl/read/pairs.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/times.h"
 #include "client/learnctl/upload.h"

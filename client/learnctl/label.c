@@ -1,7 +1,7 @@
 /* learnctl label: the outcome for a row that was predicted under an id. */
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
-#include "client/learnctl/pairs.h"
+#include "client/learnctl/read/cell.h"
+#include "client/learnctl/read/pairs.h"
 #include "client/learnctl/show.h"
 
 static void print_labelled(const struct invocation *given, const msgpack_object *result)

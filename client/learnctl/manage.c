@@ -27,6 +27,11 @@ bool command_create(struct session *session)
     return session_show(session, print_created);
 }
 
+bool command_set(struct session *session)
+{
+    return command_create(session);
+}
+
 static void print_classes(msgpack_object_array classes)
 {
     fputs("Classes: ", stdout);

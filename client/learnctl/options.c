@@ -1,8 +1,8 @@
 #include "client/learnctl/options.h"
 
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
-#include "client/learnctl/pairs.h"
+#include "client/learnctl/read/cell.h"
+#include "client/learnctl/read/pairs.h"
 #include "client/learnctl/show.h"
 
 void options_print(const msgpack_object *options)
@@ -31,7 +31,7 @@ static void pack_option(struct buffer *out, struct text value)
         struct text item = cell_trim((struct text){next, size});
         msgpack_object typed = cell_read(item);
         if (typed.type == MSGPACK_OBJECT_NIL) /* the daemon would take it for absent */
-            typed = cell_of_text(item);
+            typed = value_of_text(item);
         pack_value(out, &typed);
         next += size + 1;
     }
@@ -50,7 +50,9 @@ void options_begin_request(struct session *session)
     for (size_t i = 0; i < options.count; i++) {
         struct pair option = pair_split(options.each[i]);
         pack_text(out, option.name);
-        if (takes_a_name(option.name))
+        if (option.value.size == 0 && session->given->command->run == command_set)
+            pack_nil(out);
+        else if (takes_a_name(option.name))
             pack_string(out, strchr(options.each[i], '=') + 1);
         else
             pack_option(out, option.value);

@@ -1,8 +1,8 @@
 /* learnctl predict: one line of output for each row of input, in order, whatever the row holds. */
 #include "client/learnctl/answers.h"
 #include "client/learnctl/batch.h"
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
+#include "client/learnctl/read/cell.h"
 #include "client/learnctl/refusals.h"
 #include "client/learnctl/show.h"
 #include "client/learnctl/template.h"

@@ -1,7 +1,7 @@
 /* A progress bar on stderr, if that is a terminal. */
 #pragma once
 
-#include "client/learnctl/source.h"
+#include "client/learnctl/read/source.h"
 
 struct progress {
     int64_t started_ms, drawn_ms;

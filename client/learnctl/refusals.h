@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/learnctl/json.h"
-#include "client/learnctl/samples.h"
+#include "client/learnctl/read/samples.h"
 
 struct refusals {
     const struct source *source;

@@ -35,7 +35,7 @@ struct buffer *session_begin_numbered(struct session *session, const char *sourc
     return out;
 }
 
-static bool adopt_failure(struct session *session)
+bool session_adopt_failure(struct session *session)
 {
     return FAIL(&session->error, ERROR_BAD_REQUEST, "%s", session->failure.message);
 }
@@ -59,7 +59,7 @@ static bool open_link(struct session *session)
     options.token = *token ? token : NULL;
     session->link = learnd_connect_with(&options, &session->failure);
     if (!session->link)
-        return adopt_failure(session);
+        return session_adopt_failure(session);
     learnd_on_reconnect(session->link, announce_outage, session);
     return true;
 }
@@ -83,25 +83,26 @@ const msgpack_object *session_call(struct session *session)
         return NULL;
     const msgpack_object *result = learnd_call(session->link, &session->failure);
     if (!result)
-        adopt_failure(session);
+        session_adopt_failure(session);
     return result;
 }
 
 bool session_send(struct session *session, uint32_t *id)
 {
     return hand_over(session) &&
-           (learnd_send(session->link, id, &session->failure) || adopt_failure(session));
+           (learnd_send(session->link, id, &session->failure) || session_adopt_failure(session));
 }
 
 bool session_receive(struct session *session, struct learnd_reply *reply)
 {
-    return learnd_receive(session->link, reply, &session->failure) || adopt_failure(session);
+    return learnd_receive(session->link, reply, &session->failure) ||
+           session_adopt_failure(session);
 }
 
 bool session_revive(struct session *session)
 {
     return !session->link || link_revive(session->link, &session->failure) ||
-           adopt_failure(session);
+           session_adopt_failure(session);
 }
 
 const msgpack_object *session_ask(struct session *session, const char *method)

@@ -52,4 +52,8 @@ const msgpack_object *session_show(struct session *session, result_printer *prin
 
 bool session_failed_with(const struct session *session, enum error_code code);
 void session_complain(const struct session *session);
+
+/* Makes the library's latest failure the session's error, and is false. */
+bool session_adopt_failure(struct session *session);
+
 void session_close(struct session *session);

@@ -1,6 +1,6 @@
 #include "client/learnctl/task.h"
 
-#include "client/learnctl/cell.h"
+#include "client/learnctl/read/cell.h"
 #include "client/learnctl/show.h"
 #include "proto/frame.h"
 

@@ -1,6 +1,6 @@
 #include "client/learnctl/token.h"
 
-#include "client/learnctl/lines.h"
+#include "client/learnctl/read/lines.h"
 
 #include <ctype.h>
 #include <errno.h>

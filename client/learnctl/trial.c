@@ -158,13 +158,10 @@ json_t *trial_influences(struct trial *trial, size_t entrant, size_t most)
 {
     struct model *model = trial->models[entrant];
     uint32_t features = model->learner->features;
-    double *shares = needed(calloc(features + 1, sizeof *shares)), total = 0;
+    double *shares = needed(calloc(features + 1, sizeof *shares));
     for (uint32_t step = 0; step < explain_importance_steps(model); step++)
         explain_importance_step(model, step, shares, trial->work);
-    for (uint32_t slot = 0; slot < features; slot++)
-        total += shares[slot] = sqrt(shares[slot]);
-    for (uint32_t slot = 0; slot < features; slot++)
-        shares[slot] /= total;
+    explain_importance_finish(model, shares);
     json_t *influences = needed(json_array()), *next;
     while (most-- > 0 && (next = take_largest(trial, model, shares)))
         json_array_append_new(influences, next);

@@ -29,11 +29,6 @@ static bool any_model_fits(struct session *session)
     return !listed || reply_count(listed, "total") > 0;
 }
 
-static bool adopt_failure(struct session *session)
-{
-    return FAIL(&session->error, ERROR_BAD_REQUEST, "%s", session->failure.message);
-}
-
 static struct learnd_subscription *subscribe(struct session *session)
 {
     bool exists = any_model_fits(session);
@@ -47,7 +42,7 @@ static struct learnd_subscription *subscribe(struct session *session)
         complain("watching %s%s", QUOTE(text_of(session->given->model)),
                  exists ? "" : ", though there is no such model yet");
     else
-        adopt_failure(session);
+        session_adopt_failure(session);
     return subscription;
 }
 
@@ -75,7 +70,7 @@ static bool follow(struct session *session, struct learnd_subscription *subscrip
     for (int64_t give_up_ms = INT64_MAX; clock_ms() < give_up_ms;) {
         struct learnd_event event;
         if (!learnd_next_event(subscription, TICK_MS, &event, &session->failure))
-            return adopt_failure(session);
+            return session_adopt_failure(session);
         if (event.kind != LEARND_NO_EVENT)
             give_up_ms = event.kind == LEARND_DISCONNECTED && timeout_ms ? clock_ms() + timeout_ms
                                                                          : INT64_MAX;

@@ -1,6 +1,6 @@
 /* learnctl weights: a row for each feature, and from three classes on, a column for each class. */
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
+#include "client/learnctl/read/cell.h"
 #include "client/learnctl/show.h"
 
 enum { NUMBER_WIDTH = 12 };
@@ -15,7 +15,7 @@ static void print_cell(const msgpack_object *value, const msgpack_object *headin
 static void print_row(msgpack_object name, int name_width, const msgpack_object *weight,
                       bool is_header)
 {
-    msgpack_object heading = cell_of_text(text_of("weight"));
+    msgpack_object heading = value_of_text(text_of("weight"));
     msgpack_object_map by_class = reply_entries(weight);
     show_padded(&name, name_width);
     if (by_class.size == 0)
@@ -34,10 +34,10 @@ static void print_weights(const struct invocation *given, const msgpack_object *
     (void)given;
     for (uint32_t i = 0; i < weights.size; i++)
         width = wider(width, show_value(NULL, &weights.ptr[i].key));
-    print_row(cell_of_text(text_of("feature")), width, &bias, true);
+    print_row(value_of_text(text_of("feature")), width, &bias, true);
     for (uint32_t i = 0; i < weights.size; i++)
         print_row(weights.ptr[i].key, width, &weights.ptr[i].val, false);
-    print_row(cell_of_text(text_of("(bias)")), width, &bias, false);
+    print_row(value_of_text(text_of("(bias)")), width, &bias, false);
     if (class)
         printf("\nA positive sum speaks for class %s.\n", DESCRIBE(class));
 }

@@ -159,8 +159,9 @@ bool link_revive(struct learnd_link *link, struct learnd_error *error)
 
 static bool is_safe_to_repeat(const char *method)
 {
-    static const char *const safe[] = {"predict", "status",  "create",    "ping",   "list",
-                                       "explain", "weights", "snapshots", "export", "backup"};
+    static const char *const safe[] = {"predict", "status",  "create",  "ping",
+                                       "list",    "explain", "weights", "snapshots",
+                                       "export",  "backup",  "set"};
     for (size_t i = 0; i < COUNT_OF(safe); i++)
         if (strcmp(method, safe[i]) == 0)
             return true;

@@ -58,12 +58,8 @@ static void pack_ranking(struct call *call, const double *values, bool with_zero
 
 static void pack_importance(struct call *call)
 {
-    uint32_t features = call->entry->model->learner->features;
-    double *importance = list_of(call, SQUARES), total = 0;
-    for (uint32_t slot = 0; slot < features; slot++)
-        total += importance[slot] = sqrt(importance[slot]);
-    for (uint32_t slot = 0; slot < features; slot++)
-        importance[slot] = total > 0 && isfinite(total) ? importance[slot] / total : 0;
+    double *importance = list_of(call, SQUARES);
+    explain_importance_finish(call->entry->model, importance);
     pack_string(&call->result, "importance");
     pack_ranking(call, importance, true);
 }

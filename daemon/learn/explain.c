@@ -132,3 +132,12 @@ double explain_shares(const struct model *model, const struct row *row,
     }
     return base;
 }
+
+void explain_importance_finish(const struct model *model, double *squares)
+{
+    double total = 0;
+    for (uint32_t slot = 0; slot < model->learner->features; slot++)
+        total += squares[slot] = sqrt(squares[slot]);
+    for (uint32_t slot = 0; slot < model->learner->features; slot++)
+        squares[slot] = total > 0 && isfinite(total) ? squares[slot] / total : 0;
+}

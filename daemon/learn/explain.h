@@ -12,6 +12,9 @@ uint32_t explain_importance_steps(const struct model *model);
 void explain_importance_step(struct model *model, uint32_t step, double *squares,
                              struct workspace *work);
 
+/* Turns those sums into each feature's part of the whole. */
+void explain_importance_finish(const struct model *model, double *squares);
+
 /* Follows model_predict. Splits the way from the prediction for an empty row, which is returned, to
  * this one among the row's features. For a class, that is the way of its probability. */
 double explain_shares(const struct model *model, const struct row *row,

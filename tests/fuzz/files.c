@@ -1,7 +1,7 @@
 /* Any bytes as a file for learnctl, under flags that their count picks; and each line as a cell. */
-#include "client/learnctl/cell.h"
 #include "client/learnctl/commands.h"
-#include "client/learnctl/samples.h"
+#include "client/learnctl/read/cell.h"
+#include "client/learnctl/read/samples.h"
 #include "proto/calendar.h"
 
 #include <assert.h>
