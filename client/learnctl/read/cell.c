@@ -7,8 +7,6 @@
 #include <strings.h>
 #include <unicase.h>
 
-#define DIGITS "0123456789"
-
 static bool read_integer(struct text text, msgpack_object *value)
 {
     char *end;
