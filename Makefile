@@ -44,7 +44,7 @@ PROTO := $(filter-out $(JSON),$(call objects,$(wildcard proto/*.c)))
 LEARN := $(call objects,$(filter-out %/target.c,$(wildcard daemon/learn/*.c daemon/learn/*/*.c))) \
 	$(TARGETS:%=$(BUILD)/obj/daemon/learn/simd/target-%.o)
 SERVER := $(call objects,daemon/log.c proto/json.c $(wildcard $(addsuffix /*.c,daemon/access daemon/api \
-	daemon/feed daemon/http daemon/lines daemon/models daemon/mqtt daemon/net daemon/store)))
+	daemon/feed daemon/http daemon/json daemon/lines daemon/models daemon/mqtt daemon/net daemon/store)))
 PROGRAM := $(call objects,$(filter-out daemon/log.c,$(wildcard daemon/*.c daemon/settings/*.c \
 	daemon/supervision/*.c)))
 LIBRARY := $(call objects,$(wildcard client/lib/*.c))
@@ -119,6 +119,7 @@ bench:
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/web_speed.py
 	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/lines_speed.py
+	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/mqtt_speed.py
 
 accuracy:
 	@.ci/packages install build test

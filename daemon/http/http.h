@@ -23,6 +23,7 @@ struct clients {
 struct http {
     struct listeners listeners; /* open or adopt them after http_start */
     struct server *server;
+    const struct mqtt *mqtt; /* for the metrics */
     struct service *service;
     struct MHD_Daemon *library;
     struct hangups hangups;

@@ -1,6 +1,7 @@
 #include "daemon/http/metrics.h"
 
 #include "daemon/api/methods.h"
+#include "daemon/mqtt/mqtt.h"
 #include "proto/frame.h"
 #include "proto/value.h"
 
@@ -79,15 +80,23 @@ static void write_failures(const struct service_tally *tally, struct buffer *out
     }
 }
 
+struct figure {
+    struct family family;
+    uint64_t count;
+};
+
+static void write_each(const struct figure *figures, size_t count, struct buffer *out)
+{
+    for (size_t i = 0; i < count; i++)
+        write_figure(out, figures[i].family, (double)figures[i].count);
+}
+
 static void write_figures(const struct http *http, struct buffer *out)
 {
     const struct service *service = http->service;
     const struct service_tally *tally = &service->tally;
     const struct committer *committer = &service->committer;
-    const struct {
-        struct family family;
-        uint64_t count;
-    } figures[] = {
+    const struct figure figures[] = {
         {{"rows_learned_total", "Rows that were learnt."}, tally->learned},
         {{"rows_refused_total", "Rows that could not be learnt."}, tally->refused},
         {{"rows_duplicate_total", "Rows that had been learnt before."}, tally->duplicates},
@@ -110,8 +119,21 @@ static void write_figures(const struct http *http, struct buffer *out)
         {{"http_refusals_total", "Requests with no valid token, or from another site."},
          http->refusals},
     };
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        write_figure(out, figures[i].family, (double)figures[i].count);
+    write_each(figures, COUNT_OF(figures), out);
+}
+
+static void write_mqtt(const struct mqtt *mqtt, struct buffer *out)
+{
+    const struct figure figures[] = {
+        {{"mqtt_connected", "1 while the broker is connected."}, mqtt_is_connected(mqtt)},
+        {{"mqtt_losses_total", "Connections to it that failed or were lost."}, mqtt->tally.losses},
+        {{"mqtt_received_total", "Messages that came from it."}, mqtt->tally.received},
+        {{"mqtt_ignored_total", "Those that were old, empty or our own."}, mqtt->tally.ignored},
+        {{"mqtt_published_total", "Predictions and events that went to it."},
+         mqtt->tally.published},
+        {{"mqtt_dropped_total", "Those that could not."}, mqtt->tally.dropped},
+    };
+    write_each(figures, COUNT_OF(figures), out);
 }
 
 void metrics_write_daemon(const struct http *http, struct buffer *out)
@@ -122,6 +144,8 @@ void metrics_write_daemon(const struct http *http, struct buffer *out)
     write_calls(&http->service->tally, out);
     write_failures(&http->service->tally, out);
     write_figures(http, out);
+    if (http->mqtt->config)
+        write_mqtt(http->mqtt, out);
     write_figure(out, (struct family){"commit_seconds_total", "Time spent in commits."},
                  (double)http->service->committer.total_ns / 1e9);
 }

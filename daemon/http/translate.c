@@ -1,7 +1,7 @@
 #include "daemon/http/translate.h"
 
-#include "daemon/http/arena.h"
-#include "daemon/http/print.h"
+#include "daemon/json/arena.h"
+#include "daemon/json/print.h"
 #include "proto/frame.h"
 #include "proto/json.h"
 #include "proto/pack.h"

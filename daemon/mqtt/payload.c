@@ -1,6 +1,6 @@
 #include "daemon/mqtt/payload.h"
 
-#include "daemon/http/arena.h"
+#include "daemon/json/arena.h"
 #include "daemon/mqtt/timestamp.h"
 #include "proto/frame.h"
 #include "proto/pack.h"

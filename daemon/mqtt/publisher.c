@@ -1,7 +1,7 @@
 #include "daemon/mqtt/publisher.h"
 
-#include "daemon/http/arena.h"
-#include "daemon/http/print.h"
+#include "daemon/json/arena.h"
+#include "daemon/json/print.h"
 #include "daemon/log.h"
 #include "proto/frame.h"
 #include "proto/json.h"

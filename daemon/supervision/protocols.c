@@ -6,6 +6,7 @@ void protocols_start(struct protocols *protocols, uv_loop_t *loop, struct servic
 {
     server_start(&protocols->server, loop, service);
     http_start(&protocols->http, &protocols->server);
+    protocols->http.mqtt = &protocols->mqtt;
 }
 
 static bool listen_on_all(struct listeners *listeners, const struct endpoints *endpoints,

@@ -393,3 +393,13 @@ def test_memory_stays_bounded_behind_a_fast_broker(tmp_path, broker):
             broker.publish_all([("pump/1", padded)] * 400)
         until(lambda: seen(daemon) == 400)
         assert daemon.memory("VmHWM") - before < 4 << 20
+
+
+def test_the_metrics_count_messages_and_show_an_outage(tmp_path, broker):
+    with subscriber(tmp_path, broker, *HTTP) as daemon:
+        broker.publish_all(readings(5))
+        until(lambda: seen(daemon) == 5)
+        assert metric(daemon, "learnd_mqtt_received_total") == 5
+        assert metric(daemon, "learnd_mqtt_connected") == 1
+        broker.stop()
+        until(lambda: metric(daemon, "learnd_mqtt_connected") == 0)

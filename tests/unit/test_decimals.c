@@ -1,5 +1,5 @@
 /* Numbers in HTTP's replies must read back to the bit. */
-#include "daemon/http/print.h"
+#include "daemon/json/print.h"
 #include "daemon/learn/random.h"
 #include "tests/unit/support/check.h"
 

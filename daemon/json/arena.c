@@ -1,4 +1,4 @@
-#include "daemon/http/arena.h"
+#include "daemon/json/arena.h"
 
 #include "proto/heap.h"
 

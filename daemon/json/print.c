@@ -1,4 +1,4 @@
-#include "daemon/http/print.h"
+#include "daemon/json/print.h"
 
 #include "proto/pack.h"
 
