@@ -45,19 +45,19 @@ def is_spread(ordered: Array) -> Any:
 def column_fits(column: Array, narrowed: Array) -> bool:
     if is_same(column, narrowed):
         return True
-    distinct = np.unique(column[column == column])
-    return bool(-WHOLE <= distinct[0] and distinct[-1] <= WHOLE and is_spread(distinct))
+    present = column[column == column]
+    return bool(
+        -WHOLE <= present.min() and present.max() <= WHOLE and is_spread(np.unique(present))
+    )
 
 
 def table_fits(table: Array, narrowed: Array) -> bool:
     """A sample of rows clears most columns at once, and the others are looked at whole."""
     if always_fits(table.dtype):
         return True
-    if table.size <= FEW_VALUES:
-        return is_same(table, narrowed)
     cleared = is_spread(np.sort(table[:: len(table) // SAMPLED_ROWS + 1], axis=0))
     if np.fmax.reduce(narrowed, axis=None) >= WHOLE or np.fmin.reduce(narrowed, None) <= -WHOLE:
-        cleared &= ~(abs(narrowed) >= WHOLE).any(axis=0)
+        cleared[np.flatnonzero(abs(narrowed) >= WHOLE) % len(cleared)] = False
     return all(column_fits(table[:, i], narrowed[:, i]) for i in np.flatnonzero(~cleared))
 
 
@@ -68,20 +68,23 @@ def doubles(table: Array, head: bytes, keys: Sequence[bytes]) -> Encoded:
     for key in keys:
         offsets.append(len(pattern) + len(key) + 1)
         pattern += key + DOUBLE + bytes(8)
-    items = np.tile(np.frombuffer(pattern, np.uint8), (len(table), 1))
+    header = array_header(len(table))
+    items = Encoded(len(header) + len(pattern) * len(table))
+    items[: len(header)] = header
+    np.ndarray((len(table), len(pattern)), np.uint8, items, len(header))[:] = pattern
     for offset, column in zip(offsets, table.T):
-        items[:, offset : offset + 8].view(">f8")[:, 0] = column
-    return Encoded(array_header(len(table)) + items.tobytes())
+        np.ndarray(len(table), ">f8", items, len(header) + offset, (len(pattern),))[:] = column
+    return items
 
 
 def pack_table(table: Array, names: Sequence[str] | None) -> dict[str, Any]:
     """The `rows`, and maybe `columns`, of a request."""
+    if table.size <= FEW_VALUES and not always_fits(table.dtype):
+        rows = table.tolist()
+        return {"rows": [dict(zip(names, row)) for row in rows] if names else rows}
     narrowed, width = narrow(table), table.shape[1]
     if table_fits(table, narrowed):
         return {"columns": names or width, "rows": narrowed.data.cast("B")}
-    if table.size <= FEW_VALUES:
-        rows = table.tolist()
-        return {"rows": [dict(zip(names, row)) for row in rows] if names else rows}
     if names:
         return {"rows": doubles(table, map_header(width), [encode(name) for name in names])}
     return {"rows": doubles(table, array_header(width), [b""] * width)}

@@ -98,11 +98,11 @@ class Columns(Matrix):
 
 
 def read_frame(frame: Any) -> Table:
-    names = [str(name) for name in frame.columns]
+    names = [str(name) for name in frame.columns.tolist()]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise misshapen(f"the frame has two columns named {twice!r}")
-    kinds = set(frame.dtypes)
+    kinds = set(frame.dtypes.tolist())
     if len(kinds) <= 1 and all(isinstance(k, np.dtype) and k.kind in NUMERIC for k in kinds):
         return Matrix(frame.to_numpy(), names)
     return Columns(names, [frame_column(series) for _, series in frame.items()])

@@ -17,7 +17,7 @@ from .errors import Error
 EXTENSION_DATE = 1
 
 
-class Encoded(bytes):
+class Encoded(bytearray):
     """A value that is MessagePack already."""
 
 
