@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from credentials import Certificate, new_token
-from harness import Daemon, numeric_samples, until
+from harness import PATIENCE, Daemon, numeric_samples, until
 from packaged import SOURCE, learnd
 from test_resending import FULL, HANG_UP, SILENCE, proxy
 
@@ -113,6 +113,24 @@ def test_nothing_after_a_failed_request_is_learnt_and_the_rest_can_be_sent_again
             assert (error.code, error.row) == ("storage_failed", 16384)
             assert model.status()["seen"] == error.row == pickle.loads(pickle.dumps(error)).row
             assert model.partial_fit(x[error.row :], y[error.row :]).status()["seen"] == len(x)
+
+
+def test_a_failure_that_another_call_took_in_stops_the_pipeline_too(daemon):
+    sent = threading.Event()
+    first_fails = on_calls("learn", {0: FULL})
+
+    def refusal(method, number):
+        return (error := first_fails(method, number)) and sent.wait(PATIENCE) and error
+
+    with proxy(daemon, refusal=refusal) as address:
+        with learnd.Client(address) as python:
+            model = python.model("m", **LINEAR)
+            with model.pipelined() as pipeline:
+                pipeline.learn_one([1], 1)
+                sent.set()
+                model.status()
+                assert failure(pipeline.learn_one, [2], 2).row == 0
+            assert model.status()["seen"] == 0
 
 
 def test_a_refused_copy_leaves_doubt_and_later_rows_are_not_duplicates(daemon):
