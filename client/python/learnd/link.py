@@ -17,7 +17,8 @@ from .values import encode, encode_entries, map_header
 
 Result = dict[str, Any]
 
-REPEATABLE = "predict status create ping list explain weights trace snapshots export backup".split()
+READING = "predict status ping list explain weights trace snapshots export backup".split()
+REPEATABLE = [*READING, "create", "set"]
 PASSING = "storage_failed", "limit_exceeded", "out_of_memory"
 LARGEST_BODY = (64 << 20) - 1024  # leaves room for the head
 
