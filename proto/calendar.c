@@ -2,13 +2,6 @@
 
 #include <time.h>
 
-static bool take(struct text *text, char byte)
-{
-    bool there = text->size > 0 && text->bytes[0] == byte;
-    *text = (struct text){text->bytes + there, text->size - there};
-    return there;
-}
-
 static bool starts_with_digit(struct text text)
 {
     return text.size > 0 && text.bytes[0] >= '0' && text.bytes[0] <= '9';
@@ -24,8 +17,9 @@ static bool take_number(struct text *text, int digits, int most, int *number)
 static bool take_date(struct text *text, struct moment *moment)
 {
     int year, month, day;
-    if (!(take_number(text, 4, 9999, &year) && take(text, '-') &&
-          take_number(text, 2, 12, &month) && take(text, '-') && take_number(text, 2, 31, &day)))
+    if (!(take_number(text, 4, 9999, &year) && text_take(text, "-") &&
+          take_number(text, 2, 12, &month) && text_take(text, "-") &&
+          take_number(text, 2, 31, &day)))
         return false;
     struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     moment->day = timegm(&date) / SECONDS_A_DAY;
@@ -36,7 +30,7 @@ static bool take_date(struct text *text, struct moment *moment)
 static bool take_fraction(struct text *text, struct moment *moment)
 {
     int digit, unit = 1000000000;
-    if (!take(text, '.') && !take(text, ','))
+    if (!text_take(text, ".") && !text_take(text, ","))
         return true;
     while (take_number(text, 1, 9, &digit))
         moment->nanosecond += digit * (unit /= 10);
@@ -45,12 +39,12 @@ static bool take_fraction(struct text *text, struct moment *moment)
 
 static bool take_zone(struct text *text, struct moment *moment)
 {
-    int hours, minutes = 0, sign = take(text, '+') ? 1 : -take(text, '-');
-    moment->has_zone = sign || take(text, 'Z') || take(text, 'z');
+    int hours, minutes = 0, sign = text_take(text, "+") ? 1 : -text_take(text, "-");
+    moment->has_zone = sign || text_take(text, "Z") || text_take(text, "z");
     if (!sign)
         return true;
     if (!take_number(text, 2, 23, &hours) ||
-        ((take(text, ':') || text->size > 0) && !take_number(text, 2, 59, &minutes)))
+        ((text_take(text, ":") || text->size > 0) && !take_number(text, 2, 59, &minutes)))
         return false;
     moment->zone_seconds = sign * 60 * (60 * hours + minutes);
     return true;
@@ -59,9 +53,10 @@ static bool take_zone(struct text *text, struct moment *moment)
 static bool take_time(struct text *text, struct moment *moment)
 {
     int hour, minute, second = 0;
-    if (!(take_number(text, 2, 24, &hour) && take(text, ':') &&
+    if (!(take_number(text, 2, 24, &hour) && text_take(text, ":") &&
           take_number(text, 2, 59, &minute)) ||
-        (take(text, ':') && !(take_number(text, 2, 60, &second) && take_fraction(text, moment))))
+        (text_take(text, ":") &&
+         !(take_number(text, 2, 60, &second) && take_fraction(text, moment))))
         return false;
     moment->second = 60 * (60 * hour + minute) + second;
     moment->has_time = true;
@@ -77,7 +72,7 @@ bool calendar_read(struct text text, struct moment *moment)
         return take_time(&text, moment) && text.size == 0;
     if (!take_date(&text, moment))
         return false;
-    bool timed = take(&text, 'T') || take(&text, 't') || take(&text, ' ');
+    bool timed = text_take(&text, "T") || text_take(&text, "t") || text_take(&text, " ");
     return (!timed || take_time(&text, moment)) && text.size == 0;
 }
 

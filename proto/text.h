@@ -54,6 +54,18 @@ static inline bool text_is(struct text text, const char *string)
     return text_equal(text, text_of(string));
 }
 
+/* Steps past `start`, if the text starts so. */
+static inline bool text_take(struct text *text, const char *start)
+{
+    size_t size = strlen(start);
+    if (text->size < size || memcmp(text->bytes, start, size) != 0)
+        return false;
+    *text = (struct text){text->bytes + size, text->size - size};
+    return true;
+}
+
+#define TEXT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 int text_compare(struct text a, struct text b);
 bool text_is_utf8(struct text text);
 bool text_is_printable(struct text text);

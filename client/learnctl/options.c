@@ -4,6 +4,7 @@
 #include "client/learnctl/read/cell.h"
 #include "client/learnctl/read/pairs.h"
 #include "client/learnctl/show.h"
+#include "daemon/learn/recipe.h"
 
 void options_print(const msgpack_object *options)
 {
@@ -37,12 +38,6 @@ static void pack_option(struct buffer *out, struct text value)
     }
 }
 
-/* A name is text, whatever it looks like. */
-static bool takes_a_name(struct text option)
-{
-    return text_is(option, "start_from") || text_is(option, "target") || text_is(option, "key");
-}
-
 void options_begin_request(struct session *session)
 {
     struct words options = session->given->operands;
@@ -52,7 +47,7 @@ void options_begin_request(struct session *session)
         pack_text(out, option.name);
         if (option.value.size == 0 && session->given->command->run == command_set)
             pack_nil(out);
-        else if (takes_a_name(option.name))
+        else if (text_is(option.name, "start_from") || recipe_takes_text(option.name))
             pack_string(out, strchr(options.each[i], '=') + 1);
         else
             pack_option(out, option.value);

@@ -8,10 +8,20 @@
 #include "daemon/log.h"
 #include "proto/pack.h"
 
+static bool check_same_wiring(struct call *call)
+{
+    struct recipe recipe;
+    if (!origin_read_changes(call, call->entry->model, PICK_GIVEN_WIRING, &recipe))
+        return false;
+    const char *other = wiring_difference(&recipe.wiring, call->entry->model->wiring);
+    return !other || FAIL(&call->error, ERROR_BAD_OPTION,
+                          "a challenger shares its model's %s; change that with set", other);
+}
+
 enum progress method_challenge(struct call *call)
 {
     struct model *champion = call->entry->model;
-    if (!origin_make_model(call) ||
+    if (!check_same_wiring(call) || !origin_make_model(call) ||
         !challenge_begin(champion, call->fetched.model, call->work, &call->error))
         return CALL_FAILED;
     model_rewire(call->fetched.model, &no_wiring);

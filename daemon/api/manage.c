@@ -17,6 +17,8 @@ static bool check_same(struct call *call)
                         text_equal(value_text(start_from), buffer_text(&model->origin))))
         other = "start_from";
     const char *remedy = other ? "drop it, or choose another name" : "change that with set";
+    if (!other && !origin_read_changes(call, model, PICK_GIVEN_WIRING, &recipe))
+        return false;
     if (!other)
         other = wiring_difference(&recipe.wiring, model->wiring);
     return !other || FAIL(&call->error, ERROR_MODEL_EXISTS, "model %s exists with another %s; %s",
@@ -40,7 +42,7 @@ enum progress method_create(struct call *call)
 enum progress method_set(struct call *call)
 {
     struct recipe recipe;
-    if (!origin_read_changes(call, call->entry->model, true, &recipe))
+    if (!origin_read_changes(call, call->entry->model, PICK_ALL, &recipe))
         return CALL_FAILED;
     if (!service_rewire(call->service, call->entry, &recipe.wiring))
         return CALL_FAIL_MEMORY(call);

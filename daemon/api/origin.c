@@ -119,21 +119,28 @@ enum progress origin_fetch_challenger(struct call *call)
     return due ? copy_named(call) : CALL_DONE;
 }
 
+static bool is_picked(const msgpack_object_kv *pair, enum picking picking)
+{
+    if (picking == PICK_ALL)
+        return is_option(&pair->key);
+    return recipe_is_wiring(&pair->key) &&
+           (picking == PICK_WIRING || pair->val.type != MSGPACK_OBJECT_NIL);
+}
+
 /* Leaves room for one more. */
-static bool pick_options(struct call *call, bool with_nils, msgpack_object *map)
+static bool pick_options(struct call *call, enum picking picking, msgpack_object *map)
 {
     const msgpack_object_map *given = &call->params->via.map;
     if (given->size >= MOST_OPTIONS)
         return FAIL(&call->error, ERROR_BAD_OPTION, "%u options are given; there are not that many",
                     given->size);
     for (uint32_t i = 0; i < given->size; i++)
-        if (is_option(&given->ptr[i].key) &&
-            (with_nils || given->ptr[i].val.type != MSGPACK_OBJECT_NIL))
+        if (is_picked(&given->ptr[i], picking))
             map->via.map.ptr[map->via.map.size++] = given->ptr[i];
     return true;
 }
 
-bool origin_read_changes(struct call *call, const struct model *model, bool with_nils,
+bool origin_read_changes(struct call *call, const struct model *model, enum picking picking,
                          struct recipe *recipe)
 {
     msgpack_object_kv pairs[MOST_OPTIONS];
@@ -141,16 +148,16 @@ bool origin_read_changes(struct call *call, const struct model *model, bool with
     recipe->options = model->options;
     recipe->wiring = *model->wiring;
     recipe->room.used = 0;
-    return pick_options(call, with_nils, &map) && recipe_rewire(recipe, &map, &call->error);
+    return pick_options(call, picking, &map) && recipe_rewire(recipe, &map, &call->error);
 }
 
 bool origin_read_recipe(struct call *call, const struct model *copy, struct recipe *recipe)
 {
     if (copy && !gives_options(call))
-        return origin_read_changes(call, copy, false, recipe);
+        return origin_read_changes(call, copy, PICK_GIVEN_WIRING, recipe);
     msgpack_object_kv pairs[MOST_OPTIONS];
     msgpack_object map = {MSGPACK_OBJECT_MAP, .via.map = {0, pairs}};
-    if (!pick_options(call, true, &map))
+    if (!pick_options(call, PICK_ALL, &map))
         return false;
     const msgpack_object *task = value_find(&map, "task");
     if (call->entry && (!task || task->type == MSGPACK_OBJECT_NIL))

@@ -13,8 +13,15 @@ enum progress origin_fetch_challenger(struct call *call);
  * model exists, the task goes without saying. */
 bool origin_read_recipe(struct call *call, const struct model *copy, struct recipe *recipe);
 
-/* The model's recipe, rewired as the call says. With `with_nils`, nil takes an option away. */
-bool origin_read_changes(struct call *call, const struct model *model, bool with_nils,
+/* Which of a call's options count. */
+enum picking {
+    PICK_ALL,
+    PICK_WIRING,       /* nil takes one away */
+    PICK_GIVEN_WIRING, /* nil is as good as absent */
+};
+
+/* The model's recipe, rewired as the call says. */
+bool origin_read_changes(struct call *call, const struct model *model, enum picking picking,
                          struct recipe *recipe);
 
 /* Leaves a new model in call->fetched.model: the copy, or else one made from the options. */

@@ -7,6 +7,8 @@
 #include "daemon/log.h"
 #include "proto/pack.h"
 
+#define TARGET_ADVICE "name the field to learn with `learnctl set MODEL target=FIELD`"
+
 static bool check(struct call *call)
 {
     const msgpack_object *x = call->arguments.values[ARGUMENT_X],
@@ -18,8 +20,7 @@ static bool check(struct call *call)
         return FAIL(&call->error, ERROR_BAD_REQUEST, "time is in nanoseconds, up to the year 2262");
     return model->wiring->target.size > 0 || model->state.steps > 0 ||
            FAIL(&call->error, ERROR_BAD_REQUEST,
-                "model %s has no target, so records cannot teach it; name the field to predict "
-                "with `learnctl set MODEL target=FIELD`",
+                "model %s has no target, so records cannot teach it; " TARGET_ADVICE,
                 QUOTE(call_model_name(call)));
 }
 
@@ -58,14 +59,19 @@ static enum progress reply(struct call *call)
     return CALL_DONE;
 }
 
-/* A misspelt target would otherwise pass in silence. */
+/* A target that is misspelt, or not given, would otherwise pass in silence. */
 static void hint_at_target(struct call *call)
 {
     struct entry *entry = call->entry;
-    if (entry->model->state.steps == 0 && !entry->hinted)
-        log_line(LOG_INFO, "model %s has learnt nothing yet; a record without %s is only predicted",
-                 QUOTE(text_of(entry->name)), QUOTE(entry->model->wiring->target));
-    entry->hinted = true;
+    struct text target = entry->model->wiring->target;
+    if (!entry->needs_no_hint && target.size > 0)
+        log_line(LOG_INFO, "model %s: a record without %s is only predicted",
+                 QUOTE(text_of(entry->name)), QUOTE(target));
+    else if (!entry->needs_no_hint)
+        log_line(LOG_WARNING,
+                 "model %s has no target, so records are only predicted; " TARGET_ADVICE,
+                 QUOTE(text_of(entry->name)));
+    entry->needs_no_hint = true;
 }
 
 static enum progress only_predict(struct call *call)
@@ -119,6 +125,7 @@ enum progress method_record(struct call *call)
     call->batch.whole_answers = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
     if (!call->split.label)
         return call->replaying ? CALL_DONE : only_predict(call);
+    call->entry->needs_no_hint = true;
     if (!time)
         return teach(call, NULL);
     uint64_t mark = repeats_mark(fields, time->via.i64);

@@ -32,11 +32,12 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
     return change->snapshot.name;
 }
 
-/* A model that is wired stays so, and its records go on coming. */
+/* A model that is wired stays so, and its records go on coming. Only an import brings wiring. */
 static bool wire(struct call *call, struct model *heir)
 {
     const struct model *old = call->entry->model;
-    if (old && old->wiring != &no_wiring && old->options.task == heir->options.task)
+    bool imports = call->arguments.values[ARGUMENT_DATA];
+    if (old && (old->wiring != &no_wiring || !imports) && old->options.task == heir->options.task)
         return model_rewire(heir, old->wiring);
     return registry_route(&call->service->registry, text_of(call->entry->name), heir->wiring);
 }

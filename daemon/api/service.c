@@ -73,7 +73,8 @@ void service_stop(struct service *service)
 
 bool service_rewire(struct service *service, struct entry *entry, const struct wiring *wiring)
 {
-    if (!wiring_difference(wiring, entry->model->wiring))
+    const char *option = wiring_difference(wiring, entry->model->wiring);
+    if (!option)
         return true;
     const struct wiring *copy = wiring_copy(wiring);
     if (!copy || !registry_route(&service->registry, text_of(entry->name), copy)) {
@@ -82,6 +83,8 @@ bool service_rewire(struct service *service, struct entry *entry, const struct w
     }
     wiring_free(entry->model->wiring);
     entry->model->wiring = copy;
+    entry->needs_no_hint = false;
+    log_line(LOG_INFO, "model %s: its %s is changed", QUOTE(text_of(entry->name)), option);
     service_save_afresh(service, entry);
     return true;
 }

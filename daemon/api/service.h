@@ -16,6 +16,10 @@ struct service {
     struct service_tally tally;
     struct traces traces;
     struct audience audience;
+    struct famine { /* of a model whose records found no memory; see feed/delivery.c */
+        uint64_t name;
+        int64_t since, latest;
+    } famines[64];
     int lock;
 };
 

@@ -2,8 +2,14 @@
 
 #include "daemon/api/clearance.h"
 #include "daemon/feed/plan.h"
+#include "proto/clock.h"
 #include "proto/pack.h"
 #include "proto/value.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { FAMINE_BORNE_MS = 3000, FAMINE_FORGOTTEN_MS = 60000 };
 
 void delivery_begin(struct delivery *delivery, const struct flat_record *record)
 {
@@ -41,10 +47,11 @@ enum delivery_step delivery_next(struct delivery *delivery, struct call *call)
     if (delivery->planned && delivery->next == delivery->plan.size)
         return DELIVERY_OVER;
     call->waits = 0;
+    call->arguments.values[ARGUMENT_MODEL] = NULL; /* that of the call before */
     if (!delivery->planned) {
         delivery->planned = true;
         delivery->model = delivery->record.stream;
-        if (!plan_make(&delivery->plan, &call->service->registry, &delivery->record, &call->error))
+        if (!plan_make(&delivery->plan, &delivery->record, call))
             return DELIVERY_REFUSED;
     }
     delivery->latest = delivery->next;
@@ -53,11 +60,28 @@ enum delivery_step delivery_next(struct delivery *delivery, struct call *call)
     return begin_call(delivery, call) ? DELIVERY_BEGUN : DELIVERY_REFUSED;
 }
 
+/* A model that does not fit for seconds on end never will, and must not hold up the others. */
+static bool may_find_memory(const struct call *call)
+{
+    const msgpack_object *model = call->arguments.values[ARGUMENT_MODEL];
+    if (!model)
+        return true;
+    uint64_t name = XXH3_64bits(model->via.str.ptr, model->via.str.size);
+    struct famine *famine = &call->service->famines[name % COUNT_OF(call->service->famines)];
+    int64_t now = clock_ms();
+    if (famine->name != name || now - famine->latest > FAMINE_FORGOTTEN_MS)
+        *famine = (struct famine){.name = name, .since = now};
+    famine->latest = now;
+    return now - famine->since < FAMINE_BORNE_MS;
+}
+
 bool delivery_should_repeat(const struct call *call)
 {
     enum error_code code = call->error.code;
+    if (code == ERROR_OUT_OF_MEMORY)
+        return may_find_memory(call);
     return code == ERROR_STORAGE_FAILED || code == ERROR_DAMAGED_FILE ||
-           code == ERROR_OUT_OF_MEMORY || clearance_lacked_room(call);
+           clearance_lacked_room(call);
 }
 
 void delivery_repeat(struct delivery *delivery)

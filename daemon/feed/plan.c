@@ -65,9 +65,10 @@ static bool is_covered(const struct registry *registry, struct text name)
     return registry_template_for(registry, name, room).size > 0;
 }
 
-static bool fill(struct buffer *plan, const struct registry *registry,
-                 const struct flat_record *record, struct error *error)
+static bool fill(struct buffer *plan, const struct call *call, const struct flat_record *record,
+                 struct error *error)
 {
+    const struct registry *registry = &call->service->registry;
     struct text stream = record->stream;
     struct spelling room;
     const struct record_route *route = route_below(registry, stream);
@@ -82,7 +83,7 @@ static bool fill(struct buffer *plan, const struct registry *registry,
     if (route && !roster_has(&registry->roster, stream)) {
         if (plan->size > 0)
             return true;
-        if (!is_covered(registry, stream))
+        if (!is_covered(registry, stream) && grant_covers(call->grant, text_of(route->name)))
             return FAIL(error, ERROR_BAD_REQUEST,
                         "the record has no %s, which template %s needs to name its model",
                         QUOTE(text_of(route->key)), QUOTE(text_of(route->name)));
@@ -92,11 +93,10 @@ static bool fill(struct buffer *plan, const struct registry *registry,
     return end_name(plan, start, error);
 }
 
-bool plan_make(struct buffer *plan, const struct registry *registry,
-               const struct flat_record *record, struct error *error)
+bool plan_make(struct buffer *plan, const struct flat_record *record, struct call *call)
 {
     buffer_truncate(plan, 0);
-    bool good = fill(plan, registry, record, error);
+    bool good = fill(plan, call, record, &call->error);
     if (!good)
         buffer_truncate(plan, 0);
     return good;

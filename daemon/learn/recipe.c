@@ -148,6 +148,13 @@ bool recipe_is_wiring(const msgpack_object *key)
     return find(wires, WIRE_COUNT, key);
 }
 
+bool recipe_takes_text(struct text name)
+{
+    msgpack_object key = value_of_text(name);
+    const struct option *option = find(wires, WIRE_COUNT, &key);
+    return option && option->type == OPTION_NAME;
+}
+
 static bool list(const struct option *among, size_t count, struct error *error)
 {
     for (size_t i = 0; i < count; i++)

@@ -20,6 +20,9 @@ bool recipe_rewire(struct recipe *recipe, const msgpack_object *map, struct erro
 /* Whether this key of a map is an option of the wiring. */
 bool recipe_is_wiring(const msgpack_object *key);
 
+/* Whether what a person types for this option is text, whatever it looks like, commas and all. */
+bool recipe_takes_text(struct text name);
+
 /* Writes the map of those in force; parsing it gives the same. */
 void recipe_pack(const struct options *options, const struct wiring *wiring, struct buffer *out);
 

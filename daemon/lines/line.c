@@ -3,8 +3,6 @@
 #include "daemon/lines/scalar.h"
 #include "proto/value.h"
 
-#define BOM "\xEF\xBB\xBF"
-
 /* A newline lies at or beyond `at`, so no step needs to check a bound. */
 struct scan {
     struct line_reader *reader;
@@ -275,8 +273,9 @@ enum line_reading line_read(struct line_reader *reader, struct text *unread, boo
     if (!newline)
         return most < LINE_MOST_BYTES ? LINE_PARTIAL : read_endless(reader, unread, error);
     struct scan scan = {reader, start, start, newline, start + most, .error = error};
-    if (most > strlen(BOM) && memcmp(start, BOM, strlen(BOM)) == 0)
-        scan.at += strlen(BOM);
+    if (most > strlen(TEXT_BYTE_ORDER_MARK) &&
+        memcmp(start, TEXT_BYTE_ORDER_MARK, strlen(TEXT_BYTE_ORDER_MARK)) == 0)
+        scan.at += strlen(TEXT_BYTE_ORDER_MARK);
     skip_blanks(&scan);
     if (!reader->skipping && scan.at != newline && *scan.at != '#')
         return read_whole(&scan, unread, final, record);

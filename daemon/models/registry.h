@@ -10,7 +10,7 @@
 struct entry {
     struct model *model; /* NULL until it is loaded, or if that failed */
     bool loading;
-    bool hinted;             /* the log has said why it may not be learning */
+    bool needs_no_hint;      /* a record has had its target, or the log has said that one did not */
     enum error_code failure; /* of the load */
     struct queue queue;
     struct ledger ledger;

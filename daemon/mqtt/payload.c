@@ -2,6 +2,7 @@
 
 #include "daemon/json/arena.h"
 #include "daemon/mqtt/timestamp.h"
+#include "proto/decimal.h"
 #include "proto/frame.h"
 #include "proto/pack.h"
 #include "proto/value.h"
@@ -18,16 +19,37 @@ struct flattener {
     struct buffer *out;
     struct error *error;
     uint32_t count;
+    bool in_tags; /* which are categories, whatever they look like */
     size_t name_size;
     char name[LIMIT_NAME_BYTES + 1]; /* each level of it ends in a dot */
 };
+
+/* Many devices write their numbers in quotes. A zero in front marks a code, as does great length.
+ */
+static const json_t *unquote(const json_t *value)
+{
+    const char *start = json_string_value(value);
+    if (!start)
+        return value;
+    uint64_t whole = 0;
+    double number;
+    const char *digits = start + (*start == '-'), *point = decimal_add_digits(digits, &whole);
+    const char *end = start + json_string_length(value);
+    if (point == digits || (*digits == '0' && point > digits + 1) || whole > INT64_MAX ||
+        point - digits > DECIMAL_SAFE_DIGITS)
+        return value;
+    if (point == end)
+        return json_integer(*start == '-' ? -(json_int_t)whole : (json_int_t)whole);
+    bool is_number = *point == '.' && decimal_read_rest(start, point, whole, &number) == end;
+    return is_number && isfinite(number) ? json_real(number) : value;
+}
 
 static void pack_scalar(struct buffer *out, const json_t *value)
 {
     if (json_is_real(value))
         pack_number(out, json_real_value(value));
     else if (json_is_integer(value))
-        msgpack_pack_int64(PACKER(out), json_integer_value(value));
+        pack_integer(out, json_integer_value(value));
     else if (json_is_string(value))
         pack_text(out, (struct text){json_string_value(value), json_string_length(value)});
     else if (json_is_boolean(value))
@@ -90,7 +112,7 @@ static bool flatten(struct flattener *flat, json_t *value)
     if (json_is_array(value))
         return flatten_array(flat, value);
     pack_text(flat->out, (struct text){flat->name, flat->name_size - 1});
-    pack_scalar(flat->out, value);
+    pack_scalar(flat->out, flat->in_tags ? value : unquote(value));
     flat->count++;
     return flat->out->size <= MOST_FLAT_BYTES ||
            FAIL(flat->error, ERROR_LIMIT_EXCEEDED, "flattened, it takes more than %d MiB",
@@ -108,10 +130,12 @@ static bool flatten_record(struct flattener *flat, const char *level, json_t *re
 {
     if (json_is_number(record) || json_is_boolean(record))
         return flatten_member(flat, level, record);
-    if (is_metric(record))
-        return flatten(flat, json_object_get(record, "tags")) &&
-               flatten(flat, json_object_get(record, "fields"));
-    return flatten(flat, record);
+    if (!is_metric(record))
+        return flatten(flat, record);
+    flat->in_tags = true;
+    bool good = flatten(flat, json_object_get(record, "tags"));
+    flat->in_tags = false;
+    return good && flatten(flat, json_object_get(record, "fields"));
 }
 
 /* The count is not known until the end, so it goes into a header of the widest kind. */
@@ -134,12 +158,12 @@ static bool pack_time(struct buffer *out, const json_t *record, struct error *er
         int64_t time;
         if (!value || json_is_null(value))
             continue;
-        if (!timestamp_read(value, &time))
+        if (!timestamp_read(unquote(value), &time))
             return FAIL(error, ERROR_BAD_MESSAGE,
                         "%s must be like \"2027-01-31T17:05:00Z\", or a number of s, ms, µs or ns "
                         "since 1970, and before 2262",
                         time_keys[i]);
-        msgpack_pack_int64(PACKER(out), time);
+        pack_integer(out, time);
         return true;
     }
     pack_nil(out);
@@ -190,6 +214,7 @@ static json_t *load(struct text json, struct error *error)
 {
     const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
     json_error_t fault = {0};
+    text_take(&json, TEXT_BYTE_ORDER_MARK);
     json_t *value = arena_load(json, flags, &fault);
     if (!value && json_error_code(&fault) == json_error_numeric_overflow)
         value = arena_load(json, flags | JSON_DECODE_INT_AS_REAL, &fault);
@@ -214,7 +239,7 @@ bool payload_read(struct payload *payload, const char *topic, struct text json, 
     arena_open(SIZE_MAX);
     json_t *value = load(json, error);
     bool good = value && pack_message(&payload->packed, topic, value, error) &&
-                (!payload->packed.failed || FAIL_MEMORY(error));
+                arena_check(error) && (!payload->packed.failed || FAIL_MEMORY(error));
     arena_close();
     if (good)
         payload->unread = buffer_text(&payload->packed);

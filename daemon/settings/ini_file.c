@@ -10,7 +10,6 @@
 
 #define BLANKS " \t"
 #define COMMENT_MARKS ";#"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { LINE_SIZE = 2 * PATH_MAX };
@@ -75,8 +74,8 @@ static void blank_no_break_spaces(char *line)
 
 static bool take_line(struct ini_file *file, char *line, struct error *error)
 {
-    if (strstr(line, BYTE_ORDER_MARK) == line)
-        line += strlen(BYTE_ORDER_MARK);
+    if (strstr(line, TEXT_BYTE_ORDER_MARK) == line)
+        line += strlen(TEXT_BYTE_ORDER_MARK);
     blank_no_break_spaces(line);
     line = trim(line);
     if (strchr(COMMENT_MARKS, line[0])) /* or it is empty */

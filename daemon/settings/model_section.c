@@ -39,21 +39,13 @@ static unsigned line_of(const struct model_section *section, struct text key)
     return 0;
 }
 
-/* A name is text whatever it looks like, commas and all. */
-static bool takes_name(const char *key)
-{
-    return strcmp(key, "start_from") == 0 || strcmp(key, "target") == 0 || strcmp(key, "key") == 0;
-}
-
 static bool take_value(struct declaration *declaration, const char *key, const char *value,
                        struct error *error)
 {
-    if (!takes_name(key))
+    if (strcmp(key, "start_from") != 0)
         return option_line_pack(key, value, &declaration->pairs, error);
     pack_string(&declaration->pairs, key);
     pack_string(&declaration->pairs, value);
-    if (strcmp(key, "start_from") != 0)
-        return true;
     snprintf(declaration->seed, sizeof declaration->seed, "%s", value);
     return check_name(value, error);
 }

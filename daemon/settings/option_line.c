@@ -78,7 +78,16 @@ static bool check_words(const char *key, struct text item, struct error *error)
 bool option_line_pack(const char *key, const char *value, struct buffer *out, struct error *error)
 {
     size_t count = 1 + text_count(text_of(value), ',');
+    msgpack_object name = value_of_string(key);
     pack_string(out, key);
+    if (!*value && recipe_is_wiring(&name)) {
+        pack_nil(out);
+        return true;
+    }
+    if (recipe_takes_text(text_of(key))) {
+        pack_string(out, value);
+        return true;
+    }
     if (count > 1)
         pack_array(out, count);
     while (count-- > 0) {

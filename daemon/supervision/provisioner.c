@@ -78,19 +78,15 @@ static enum progress replace(struct provisioner *provisioner)
     return begun ? CALL_SLICED : CALL_FAILED;
 }
 
-/* Follows a create. What a seed has brought stays, unless the declaration says otherwise. */
+/* Follows a create. Wiring that the declaration does not name may have been set by hand. */
 static enum progress rewire(struct provisioner *provisioner)
 {
-    const struct declaration *declaration = provisioner->current;
     struct call *call = &provisioner->call;
-    struct recipe seeded;
-    if (declaration->seed[0] && !origin_read_changes(call, call->entry->model, false, &seeded))
+    struct recipe recipe;
+    if (!origin_read_changes(call, call->entry->model, PICK_WIRING, &recipe))
         return CALL_FAILED;
-    const struct recipe *recipe = declaration->seed[0] ? &seeded : &declaration->recipe;
-    if (recipe->options.task != call->entry->model->options.task ||
-        service_rewire(call->service, call->entry, &recipe->wiring))
-        return CALL_DONE;
-    return CALL_FAIL_MEMORY(call);
+    return service_rewire(call->service, call->entry, &recipe.wiring) ? CALL_DONE
+                                                                      : CALL_FAIL_MEMORY(call);
 }
 
 static enum progress after_create(struct provisioner *provisioner, enum progress progress)

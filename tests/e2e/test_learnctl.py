@@ -323,7 +323,7 @@ def test_bad_rows_are_refused_alone_with_their_lines(ctl):
         b"1e999,1,red,2": "feature 'a' is inf",
         b"1,2,red": "3 cells, but the header has 4",
         b"1,2,r\xf6d,3": "not UTF-8",
-        b'1,2,5" pipe,3': "a quote is out of place",
+        b'1,2,"5" pipe",3': "a quote is out of place",
         b"1,2," + b"x" * 2000 + b",3": "longer than 1024 bytes",
         b'"1,5",2,red,3': "'a' is '1,5'",
         b"1,2,red,high": "the label is 'high'",

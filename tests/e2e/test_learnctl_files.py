@@ -154,6 +154,19 @@ def test_a_doubt_names_the_flag_that_settles_it(ctl, flag):
     assert model_of(ctl, content, *TARGET, *flag.split()) == model_of(ctl, clean, *TARGET)
 
 
+def test_thousands_after_hundreds_are_in_doubt(ctl):
+    assert "--decimal" in ctl.fail("learn", "m", ctl.file("a\ty\n974\t20\n1.011\t30\n"), *TARGET)
+
+
+def test_numpy_s_header_and_an_inch_mark(ctl):
+    assert model_of(ctl, "# a y\n1.5 20\n2.5 30\n", *TARGET) == model_of(
+        ctl, "a,y\n1.5,20\n2.5,30\n", *TARGET
+    )
+    assert model_of(ctl, 'a\ty\n2" pipe\t20\n', *TARGET) == model_of(
+        ctl, 'a,y\n"2"" pipe",20\n', *TARGET
+    )
+
+
 def test_try_hands_on_the_flags(ctl):
     flags = "--format csv --separator '^' --decimal comma --dates day-first --header --skip 1"
     flags += " --encoding latin1"

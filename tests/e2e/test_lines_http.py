@@ -179,6 +179,9 @@ def test_tokens_rights_and_prefixes(tmp_path):
             assert over_http(daemon, line, headers=bearer(secrets["reader"])).status == 403
             reply = over_http(daemon, points(1, "fan") + line, headers=bearer(tenant))
             assert reply.verdict() == (400, "forbidden")
+            admin.call("create", model="hidden/*", key="patient", **PUMP)
+            keyless = over_http(daemon, "hidden a=1\n", headers=bearer(tenant))
+            assert keyless.verdict() == (400, "forbidden")
             assert [admin.call("status", model=m)["seen"] for m in ("pump/1", "fan")] == [6, 0]
         with Web(daemon) as web:
             assert [web.get(path).status for path in ("/ping", "/health")] == [204, 200]

@@ -64,8 +64,8 @@ SHAPES = {
         {},
     ),
     "telegraf": (
-        dict(name="pump", tags=dict(site="a"), fields=dict(a=1, power=2), timestamp=NOON),
-        [dict(site="a", a=1, power=2)],
+        dict(name="pump", tags=dict(site="1"), fields=dict(a=1, power=2), timestamp=NOON),
+        [dict(site="1", a=1, power=2)],
         {},
     ),
     "telegraf's batch": (
@@ -73,6 +73,12 @@ SHAPES = {
         [dict(a=1, power=1), dict(a=2, power=2)],
         {},
     ),
+    "quoted": (
+        dict(a="900.37", b="-4", code="007", version="1e5", power="2", ts=str(NOON)),
+        [dict(a=900.37, b=-4, code="007", version="1e5", power=2)],
+        {},
+    ),
+    "byte order mark": ('\ufeff{"a": 1, "power": 2}'.encode(), [dict(a=1, power=2)], {}),
     "counter": (dict(a=2**64 - 1, power=2), [dict(a=2.0**64, power=2)], {}),
 }
 
@@ -399,7 +405,7 @@ def test_the_metrics_count_messages_and_show_an_outage(tmp_path, broker):
     with subscriber(tmp_path, broker, *HTTP) as daemon:
         broker.publish_all(readings(5))
         until(lambda: seen(daemon) == 5)
-        assert metric(daemon, "learnd_mqtt_received_total") == 5
-        assert metric(daemon, "learnd_mqtt_connected") == 1
+        assert metric(daemon, "mqtt_received_total") == 5
+        assert metric(daemon, "mqtt_connected") == 1
         broker.stop()
-        until(lambda: metric(daemon, "learnd_mqtt_connected") == 0)
+        until(lambda: metric(daemon, "mqtt_connected") == 0)

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta, timezone
 import msgpack
 import numpy as np
 import pytest
-from harness import mixed_samples
+from configured import Configured
+from harness import Client, Daemon, mixed_samples, until
 
 SECOND = 10**9
 PUMP = dict(task="regress", kernel="linear", target="power")
@@ -146,12 +147,58 @@ def test_set_changes_only_wiring_and_lasts(daemon, client):
     assert client.refusal("set", model="pump", trget="kw").code == "unknown_key"
     for bad in "", 7, "a\nb", "x" * 1025, "device":
         assert client.refusal("set", model="pump", target=bad).code == "bad_option"
-    assert "with set" in client.refusal("create", model="pump", **PUMP).message
+    assert client.call("create", model="pump", task="regress", kernel="linear") == created
+    assert "with set" in client.refusal("create", model="pump", key="unit", **PUMP).message
+    assert "with set" in client.refusal("challenge", model="pump", rule="bregman", key="k").message
     del created["key"]
     changed = client.call("set", model="pump", target="kw", key=None, calendar=True)
     assert changed == dict(created, target="kw", calendar=True)
     daemon.crash_and_restart()
     assert daemon.call("status", model="pump")["options"] == changed
+
+
+def test_a_restore_does_not_bring_old_wiring_back(client):
+    client.call("create", model="pump", **PUMP)
+    client.call("snapshot", model="pump", snapshot="wired")
+    unwired = client.call("set", model="pump", target=None)
+    client.call("restore", model="pump", snapshot="wired")
+    assert client.call("status", model="pump")["options"] == unwired
+
+
+def test_the_log_says_when_a_trained_model_only_predicts(daemon, client):
+    client.call("create", model="pump", task="regress")
+    client.call("learn", model="pump", x={"rpm": 1}, y=1)
+    client.pipeline(readings(3))
+    assert daemon.log().count("has no target") == 1
+    client.call("set", model="pump", target="Power")
+    client.pipeline(readings(3))
+    assert daemon.log().count("a record without 'Power'") == 1
+
+
+def test_wiring_that_the_settings_do_not_name_outlasts_a_reload(tmp_path):
+    with Configured(tmp_path, "[model pump]\ntask = regress\nkey = unit\n") as daemon:
+        daemon.call("set", model="pump", target="power")
+        daemon.reload("[model pump]\ntask = regress\nkey =\n")
+        options = daemon.call("status", model="pump")["options"]
+        assert options["target"] == "power" and "key" not in options
+
+
+def test_an_integer_means_the_category_that_is_spelt_so(client):
+    client.call("create", model="pump", **PUMP)
+    client.pipeline([record("pump", None, line=str(i % 3), power=40 * (i % 3)) for i in range(90)])
+    answers = client.call("predict", model="pump", rows=[{"line": 2}, {"line": "2"}])["y"]
+    assert answers[0] == answers[1] == pytest.approx(80, abs=5)
+
+
+def test_a_model_that_cannot_fit_does_not_hold_up_the_others(tmp_path):
+    with Daemon(tmp_path, "--max-memory", "8M", "--lines", tmp_path / "lines") as daemon:
+        daemon.call("create", model="pump/*", key="id", **PUMP)
+        hog = (",".join(f'f{j}="{i}"' for j in range(100)) for i in range(1500))
+        lines = [f"pump,id=hog {fields},power=1\n" for fields in hog] + ["pump,id=ok a=1,power=1\n"]
+        with Client(str(tmp_path / "lines")) as sender:
+            sender.socket.sendall("".join(lines).encode())
+            until(lambda: daemon.call("list", prefix="pump/ok")["models"])
+        assert "memory" in daemon.log()
 
 
 def test_a_device_is_wired_as_its_template_and_not_as_its_seed(client):

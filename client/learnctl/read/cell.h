@@ -34,16 +34,6 @@ static inline struct text cell_trim(struct text text)
     return text;
 }
 
-/* Steps past `start`, if the text starts so. */
-static inline bool cell_take(struct text *text, const char *start)
-{
-    size_t size = strlen(start);
-    if (text->size < size || memcmp(text->bytes, start, size) != 0)
-        return false;
-    *text = (struct text){text->bytes + size, text->size - size};
-    return true;
-}
-
 /* Steps past the digits that the text starts with, and returns them. */
 static inline struct text cell_take_digits(struct text *text)
 {

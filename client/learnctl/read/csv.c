@@ -110,6 +110,20 @@ static enum step parse(struct csv *csv, struct text line, struct error *error)
     return continued ? unclosed_quote(csv, error) : misplaced_quote(csv, error);
 }
 
+/* One in mid-cell, as in 2" pipe, is only a character. */
+static bool has_opening_quote(struct text line, char separator)
+{
+    const char *end = line.bytes + line.size;
+    for (const char *at = line.bytes; (at = memchr(at, '"', (size_t)(end - at))); at++) {
+        const char *before = at;
+        while (before > line.bytes && before[-1] != separator && cell_is_padding(before[-1]))
+            before--;
+        if (before == line.bytes || before[-1] == separator)
+            return true;
+    }
+    return false;
+}
+
 static enum step begin_row(struct csv *csv, struct text line, uint64_t number, struct error *error)
 {
     buffer_truncate(&csv->texts, 0);
@@ -118,7 +132,7 @@ static enum step begin_row(struct csv *csv, struct text line, uint64_t number, s
     csv->row_bytes = 0;
     if (cell_trim(line).size == 0 && (csv->separator != '\t' || text_count(line, '\t') == 0))
         return STEP_ROW;
-    if (csv->separator == ' ' || memchr(line.bytes, '"', line.size))
+    if (csv->separator == ' ' || has_opening_quote(line, csv->separator))
         return parse(csv, line, error);
     split_plain(csv, line);
     return STEP_ROW;
@@ -142,7 +156,13 @@ enum step csv_next(struct csv *csv, struct lines *lines, int wait_ms, struct row
     } while (csv->in_row || csv->texts.size == 0);
     row->cells = needed_bytes(&csv->texts);
     row->count = csv->texts.size / sizeof *row->cells;
-    row->quoted = cell_take(&line, "\"");
+    row->is_comment = row->cells[0].size > 0 && row->cells[0].bytes[0] == '#';
+    if (csv->separator == ' ' && row->count > 1 &&
+        text_is(row->cells[0], "#")) { /* numpy's header */
+        row->cells++;
+        row->count--;
+    }
+    row->quoted = text_take(&line, "\"");
     return STEP_ROW;
 }
 

@@ -21,6 +21,7 @@ struct row {
     const struct text *cells; /* trimmed, and fit for cell_read */
     size_t count;
     bool quoted; /* its first cell was */
+    bool is_comment;
 };
 
 void csv_start(struct csv *csv, char separator);

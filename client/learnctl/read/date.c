@@ -38,7 +38,7 @@ static void write_pair(struct iso *iso, const char *before, int number)
 static char take_any(struct text *text, const char *bytes)
 {
     for (; *bytes; bytes++)
-        if (cell_take(text, (char[]){*bytes, 0}))
+        if (text_take(text, (char[]){*bytes, 0}))
             break;
     return *bytes;
 }
@@ -85,7 +85,7 @@ static char take_part(struct text *text, struct part *part)
     (void)(take_word(text, "st") || take_word(text, "nd") || take_word(text, "rd") ||
            take_word(text, "th"));
     char mark = take_any(text, "/-., ");
-    cell_take(text, " ");
+    text_take(text, " ");
     return mark;
 }
 
@@ -118,7 +118,7 @@ static bool take_date(struct text *text, enum date_style style, struct iso *iso)
     struct part first, second, third;
     if (take_name(text, weekdays, COUNT_OF(weekdays))) {
         take_any(text, ",.");
-        cell_take(text, " ");
+        text_take(text, " ");
     }
     char mark = take_part(text, &first), next_mark = take_part(text, &second);
     if (mark && !next_mark && text->size == 0)
@@ -141,7 +141,7 @@ static bool take_date(struct text *text, enum date_style style, struct iso *iso)
 /* Returns whether the text says AM or PM, of an hour that can have it. */
 static bool take_half_of_day(struct text *text, int *hour)
 {
-    (void)(cell_take(text, " ") || cell_take(text, "\u202f"));
+    (void)(text_take(text, " ") || text_take(text, "\u202f"));
     if (*hour > 12)
         return false;
     bool late = take_word(text, "pm") || take_word(text, "p.m.");

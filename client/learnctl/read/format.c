@@ -54,14 +54,14 @@ static enum step next_line(struct lines *ahead, struct text *line, struct error 
 
 static bool opens_object(struct text line)
 {
-    return cell_take(&line, "{") && (line = cell_trim(line)).size > 0 &&
+    return text_take(&line, "{") && (line = cell_trim(line)).size > 0 &&
            strchr("\"'}", line.bytes[0]);
 }
 
 static bool opens_document(struct text line)
 {
     return text_is(line, "{") ||
-           (cell_take(&line, "[") && (line.size == 0 || cell_trim(line).bytes[0] == '{'));
+           (text_take(&line, "[") && (line.size == 0 || cell_trim(line).bytes[0] == '{'));
 }
 
 static enum format judge(struct lines *ahead, struct text line)

@@ -39,7 +39,7 @@ static struct shape shape_of(const struct row *row, const char *target)
         .width = row->count,
         .serial = serial.type == MSGPACK_OBJECT_POSITIVE_INTEGER ? serial.via.u64 : 0,
         .starts_with_quote = row->quoted,
-        .is_comment = first.size > 0 && first.bytes[0] == '#',
+        .is_comment = row->is_comment,
         .ends_empty = row->cells[row->count - 1].size == 0,
         .split_at_padding = first.size > 0 && strchr(",;|", first.bytes[first.size - 1]),
     };

@@ -74,7 +74,7 @@ static json_t *load_leniently(struct text line, json_error_t *fault)
     for (bool quoted = false; line.size > 0;) {
         size_t size = quoted && line.bytes[0] == '\\' && line.size > 1 ? 2 : 1;
         quoted ^= line.bytes[0] == '"';
-        if (!quoted && cell_take(&line, "NaN")) {
+        if (!quoted && text_take(&line, "NaN")) {
             buffer_append(&mended, "null", 4);
             continue;
         }

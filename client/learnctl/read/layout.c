@@ -24,8 +24,8 @@ static char take_separator_line(struct lines *lines)
     struct error ignored;
     if (lines_next(&ahead, 0, &line, &ignored) != STEP_ROW)
         return 0;
-    size_t quotes = cell_take(&line, "\"");
-    if (!cell_take(&line, "sep=") || line.size != 1 + quotes || !layout_is_separator(line.bytes[0]))
+    size_t quotes = text_take(&line, "\"");
+    if (!text_take(&line, "sep=") || line.size != 1 + quotes || !layout_is_separator(line.bytes[0]))
         return 0;
     char separator = line.bytes[0];
     lines_next(lines, 0, &line, &ignored);

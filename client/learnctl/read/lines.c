@@ -118,7 +118,7 @@ static bool scan(struct lines *lines, struct error *error)
 
 struct text lines_skip_mark(struct text text)
 {
-    static const struct text mark = TEXT("\xef\xbb\xbf");
+    static const struct text mark = TEXT(TEXT_BYTE_ORDER_MARK);
     if (text.size >= mark.size && memcmp(text.bytes, mark.bytes, mark.size) == 0)
         return (struct text){text.bytes + mark.size, text.size - mark.size};
     return text;

@@ -18,26 +18,26 @@ static void append(struct plain *plain, struct text text)
 
 static bool take_space(struct text *text)
 {
-    return cell_take(text, " ") || cell_take(text, "\u00a0") || cell_take(text, "\u202f") ||
-           cell_take(text, "\u2009");
+    return text_take(text, " ") || text_take(text, "\u00a0") || text_take(text, "\u202f") ||
+           text_take(text, "\u2009");
 }
 
 static bool take_minus(struct text *text)
 {
-    return cell_take(text, "-") || cell_take(text, "\u2212");
+    return text_take(text, "-") || text_take(text, "\u2212");
 }
 
 static bool take_currency(struct text *text)
 {
-    return cell_take(text, "$") || cell_take(text, "\u20ac") || cell_take(text, "\u00a3") ||
-           cell_take(text, "\u00a5");
+    return text_take(text, "$") || text_take(text, "\u20ac") || text_take(text, "\u00a3") ||
+           text_take(text, "\u00a5");
 }
 
 static bool take_thousand(struct text *text, char mark, struct plain *plain)
 {
     struct text rest = *text;
-    if (!(cell_take(&rest, mark == '.' ? "," : ".") || take_space(&rest) || cell_take(&rest, "'") ||
-          cell_take(&rest, "\u2019")))
+    if (!(text_take(&rest, mark == '.' ? "," : ".") || take_space(&rest) || text_take(&rest, "'") ||
+          text_take(&rest, "\u2019")))
         return false;
     struct text digits = cell_take_digits(&rest);
     if (digits.size != 3)
@@ -54,12 +54,12 @@ static void take_magnitude(struct text *text, char mark, struct plain *plain)
     bool grouped = first.size >= 1 && first.size <= 3 && first.bytes[0] != '0';
     while (grouped)
         grouped = take_thousand(text, mark, plain);
-    if (cell_take(text, mark == '.' ? "." : ",")) {
+    if (text_take(text, mark == '.' ? "." : ",")) {
         append(plain, text_of("."));
         append(plain, cell_take_digits(text));
     }
-    if (cell_take(text, "e") || cell_take(text, "E")) {
-        append(plain, text_of(!cell_take(text, "+") && take_minus(text) ? "e-" : "e"));
+    if (text_take(text, "e") || text_take(text, "E")) {
+        append(plain, text_of(!text_take(text, "+") && take_minus(text) ? "e-" : "e"));
         append(plain, cell_take_digits(text));
     }
 }
@@ -69,8 +69,8 @@ bool numeral_read(struct text text, char mark, msgpack_object *value)
     struct plain plain = {.size = 1};
     if (text.size > LONGEST_NUMERAL)
         return false;
-    bool bracketed = cell_take(&text, "(");
-    int minuses = bracketed + (!cell_take(&text, "+") && take_minus(&text));
+    bool bracketed = text_take(&text, "(");
+    int minuses = bracketed + (!text_take(&text, "+") && take_minus(&text));
     if (take_currency(&text)) {
         take_space(&text);
         minuses += take_minus(&text);
@@ -79,9 +79,9 @@ bool numeral_read(struct text text, char mark, msgpack_object *value)
     minuses += take_minus(&text);
     take_space(&text);
     if (!take_currency(&text))
-        cell_take(&text, "%");
+        text_take(&text, "%");
     plain.bytes[0] = minuses ? '-' : '+';
-    return bracketed == cell_take(&text, ")") && text.size == 0 && minuses <= 1 &&
+    return bracketed == text_take(&text, ")") && text.size == 0 && minuses <= 1 &&
            cell_read_number((struct text){plain.bytes, plain.size}, value);
 }
 
@@ -91,7 +91,7 @@ bool numeral_has_unit(struct text text)
     if (cell_take_digits(&text).size == 0)
         return false;
     bool fraction =
-        (cell_take(&text, ".") || cell_take(&text, ",")) && cell_take_digits(&text).size > 0;
+        (text_take(&text, ".") || text_take(&text, ",")) && cell_take_digits(&text).size > 0;
     return (take_space(&text) || fraction) && text.size > 0 && !cell_is_digit(text.bytes[0]) &&
            text.bytes[0] != '.' && !memchr(text.bytes, ' ', text.size);
 }

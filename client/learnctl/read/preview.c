@@ -13,9 +13,10 @@ enum { USUAL_ROWS = 1000, FEW_WORDS = 8 };
 
 struct evidence {
     uint64_t votes[NOTATION_COUNT];
-    unsigned doubted; /* notations that read some cell in different ways */
-    int64_t days[2];  /* of the latest date that could be either, day first and month first */
-    uint64_t day_row; /* where that was, from 1 */
+    unsigned doubted;  /* notations that read some cell in different ways */
+    bool has_hundreds; /* a whole number from 100 to 999, which 1.011 may follow */
+    int64_t days[2];   /* of the latest date that could be either, day first and month first */
+    uint64_t day_row;  /* where that was, from 1 */
     uint64_t garbled, garbled_line; /* cells that are not UTF-8, and the first of them */
 };
 
@@ -91,6 +92,7 @@ static void note_cell(struct preview *preview, struct column *column, struct tex
     unsigned found = notation_read(cell, BY_ANY, &readings);
     for (enum notation i = 0; i < NOTATION_COUNT; i++)
         evidence->votes[i] += found >> i & 1;
+    evidence->has_hundreds |= plain.type == MSGPACK_OBJECT_POSITIVE_INTEGER && cell.size == 3;
     evidence->doubted |= notation_agreed(&readings) ? 0 : found;
     if (found & BY_DATE) {
         note_time(preview, &readings);
@@ -171,6 +173,8 @@ static unsigned settle_each(const struct preview *preview)
     for (size_t i = 0; i < columns->count; i++) {
         struct column *column = &columns->each[i];
         unsigned leading = leaders(&preview->evidence[i]);
+        column->doubts_points |=
+            preview->evidence[i].has_hundreds && preview->evidence[i].doubted & BY_NUMBER;
         column->is_wordy =
             column_kind(column) == KIND_WORD && column->cells[KIND_WORD] >= FEW_WORDS;
         column->notations = notation_narrow(column->notations, BY_NUMBER, leading);

@@ -11,7 +11,7 @@ enum { LISTING_BYTES = 320 };
 
 static bool is_within(const struct columns *columns, struct text name, const char *ignored)
 {
-    return cell_take(&name, ignored) &&
+    return text_take(&name, ignored) &&
            (name.size == 0 || (columns->slots && name.bytes[0] == '.'));
 }
 

@@ -211,6 +211,17 @@ static bool place_extension(struct reading *reading, struct text name, const msg
                 "feature %s is an extension value, but no timestamp or ISO 8601 date", QUOTE(name));
 }
 
+/* A tag such as line=3 is text, but a command line or a table gives the number. */
+static uint32_t find_as_category(const struct reading *reading, struct text name, uint64_t number)
+{
+    struct digits digits;
+    struct key room;
+    uint32_t parent = find(reading, name);
+    if (parent == NO_NAME || categories_of(reading->encoder, parent) == 0)
+        return NO_NAME;
+    return names_find(&reading->encoder->names, key_of(name, spell(number, &digits), &room));
+}
+
 static bool out_of_range(struct text name, double value, struct error *error)
 {
     return FAIL(error, ERROR_BAD_FEATURE, "feature %s is %g; it must lie between -%g and %g",
@@ -220,6 +231,12 @@ static bool out_of_range(struct text name, double value, struct error *error)
 static bool place(struct reading *reading, struct text name, const msgpack_object *value)
 {
     double number = NAN;
+    uint32_t slot;
+    if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER && reading->encoder->categories.rows > 0 &&
+        (slot = find_as_category(reading, name, value->via.u64)) != NO_NAME) {
+        append(reading, slot, 1);
+        return true;
+    }
     if (value_number(value, &number)) {
         if (fabs(number) > LIMIT_FEATURE_MAGNITUDE)
             return out_of_range(name, number, reading->error);
