@@ -73,7 +73,7 @@ def test_the_documented_example_learns_the_pump(daemon, tmp_path, linking):
 def test_the_documented_subscriber_hears_an_anomaly(daemon, client, tmp_path):
     source = tmp_path / "alarm.c"
     source.write_text(
-        re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1]
+        re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[-1]
     )
     alarm = build(source, tmp_path / "alarm", *static_libraries())
     client.call("create", model="pump/7", task="regress")
