@@ -115,11 +115,9 @@ test-system:
 
 bench:
 	@.ci/packages install build test bench
-	@$(MAKE) -s -j$(JOBS) $(BUILD)/learnd
-	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/speed.py
-	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/web_speed.py
-	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/lines_speed.py
-	@LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/mqtt_speed.py
+	@$(MAKE) -s -j$(JOBS) all
+	@set -e; for script in tests/bench/speed.py tests/bench/*_speed.py; do \
+		LEARND_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) $$script; done
 
 accuracy:
 	@.ci/packages install build test
@@ -136,7 +134,7 @@ lint:
 
 format:
 	clang-format -i $(C_FILES)
-	$(PYTHON) -m black -q -l 100 tests
+	$(PYTHON) -m black -q -l 100 tests client/python
 
 clean:
 	rm -rf build
