@@ -22,7 +22,7 @@ PROTO_MODULES = $(MSGPACK) openssl
 PROTO_PLAIN_LIBS := -lunistring -lm
 PROTO_LIBS = $(shell pkg-config --libs $(PROTO_MODULES)) $(PROTO_PLAIN_LIBS)
 DAEMON_LIBS = $(shell pkg-config --libs libuv sqlite3 inih jansson libmicrohttpd libsystemd \
-	libmosquitto zlib) $(PROTO_LIBS)
+	libmosquitto zlib libzstd) $(PROTO_LIBS)
 LEARNCTL_LIBS = $(shell pkg-config --libs jansson ncursesw) -lcsv $(PROTO_LIBS)
 
 DIALECT := -std=c11 -D_GNU_SOURCE -I. -fno-math-errno

@@ -24,6 +24,7 @@
     X(ERROR_UNKNOWN_ID, "unknown_id")             \
     X(ERROR_SEQ_GAP, "seq_gap")                   \
     X(ERROR_DIVERGED, "diverged")                 \
+    X(ERROR_PAUSED, "paused")                     \
     X(ERROR_NOT_LINEAR, "not_linear")             \
     X(ERROR_LIMIT_EXCEEDED, "limit_exceeded")     \
     X(ERROR_OUT_OF_MEMORY, "out_of_memory")       \

@@ -54,6 +54,21 @@ static inline bool text_is(struct text text, const char *string)
     return text_equal(text, text_of(string));
 }
 
+static inline bool text_is_padding(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+/* Without the white space around it. */
+static inline struct text text_trim(struct text text)
+{
+    while (text.size > 0 && text_is_padding(text.bytes[0]))
+        text = (struct text){text.bytes + 1, text.size - 1};
+    while (text.size > 0 && text_is_padding(text.bytes[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 /* Steps past `start`, if the text starts so. */
 static inline bool text_take(struct text *text, const char *start)
 {

@@ -19,7 +19,7 @@ bool command_label(struct session *session)
     for (size_t i = 0; i < pairs.count; i++) {
         struct pair pair = pair_split(pairs.each[i]);
         msgpack_object value =
-            text_is(pair.name, "id") ? cell_read_id(pair.value) : cell_read(cell_trim(pair.value));
+            text_is(pair.name, "id") ? cell_read_id(pair.value) : cell_read(text_trim(pair.value));
         pack_text(out, pair.name);
         pack_value(out, &value);
     }

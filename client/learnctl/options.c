@@ -29,7 +29,7 @@ static void pack_option(struct buffer *out, struct text value)
         pack_array(out, count);
     for (const char *next = value.bytes; count > 0; count--) {
         size_t size = strcspn(next, ",");
-        struct text item = cell_trim((struct text){next, size});
+        struct text item = text_trim((struct text){next, size});
         msgpack_object typed = cell_read(item);
         if (typed.type == MSGPACK_OBJECT_NIL) /* the daemon would take it for absent */
             typed = value_of_text(item);

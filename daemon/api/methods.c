@@ -13,6 +13,7 @@
      TAKES(ARGUMENT_AFTER) | TAKES(ARGUMENT_OFFSET) | TAKES(ARGUMENT_LIMIT))
 
 #define TAKES_SAMPLES (METHOD_JOURNALLED | METHOD_USES_TEMPLATE | METHOD_NO_TEMPLATE)
+#define OPERATES (METHOD_CHANGES | METHOD_JOURNALLED | METHOD_NO_TEMPLATE)
 #define REPLACES (METHOD_CHANGES | METHOD_MENDS | METHOD_GROWS | METHOD_FETCHES)
 
 const struct method methods[] = {
@@ -52,6 +53,8 @@ const struct method methods[] = {
     {TEXT("promote"), method_promote, RIGHT_ADMIN, MODEL,
      METHOD_CHANGES | METHOD_GROWS | METHOD_FETCHES},
     {TEXT("dismiss"), method_dismiss, RIGHT_ADMIN, MODEL, METHOD_CHANGES},
+    {TEXT("pause"), method_pause, RIGHT_ADMIN, MODEL, OPERATES},
+    {TEXT("resume"), method_resume, RIGHT_ADMIN, MODEL, OPERATES},
     {TEXT("ping"), method_ping, RIGHT_PREDICT, 0, 0},
     {TEXT("auth"), method_auth, RIGHT_NONE, TAKES(ARGUMENT_TOKEN), 0},
 };

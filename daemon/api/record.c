@@ -3,7 +3,7 @@
 #include "daemon/api/events.h"
 #include "daemon/api/methods.h"
 #include "daemon/api/teaching.h"
-#include "daemon/learn/records/repeats.h"
+#include "daemon/learn/records/station.h"
 #include "daemon/log.h"
 #include "proto/pack.h"
 
@@ -97,13 +97,13 @@ static enum progress teach(struct call *call, const uint64_t *mark)
 {
     struct model *model = call->entry->model;
     struct batch *batch = &call->batch;
-    if (mark && !repeats_reserve(&model->repeats))
+    if (mark && !(station_of(model) && repeats_reserve(&model->station->repeats)))
         return CALL_FAIL_MEMORY(call);
     call->arguments.values[ARGUMENT_X] = &call->split.row;
     call->arguments.values[ARGUMENT_Y] = call->split.label;
     teaching_slice(call, NULL);
     if (mark && !batch->refused)
-        repeats_add(model->repeats, *mark, call->time);
+        repeats_add(&model->station->repeats, *mark, call->time);
     if (call->replaying)
         return batch->starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
     if (!batch->refused || call->error.code == ERROR_DIVERGED)
@@ -129,7 +129,7 @@ enum progress method_record(struct call *call)
     if (!time)
         return teach(call, NULL);
     uint64_t mark = repeats_mark(fields, time->via.i64);
-    call->batch.duplicates = repeats_have(model->repeats, mark);
+    call->batch.duplicates = model->station && repeats_have(&model->station->repeats, mark);
     if (!call->batch.duplicates)
         return teach(call, &mark);
     return call->replaying ? CALL_DONE : reply(call);

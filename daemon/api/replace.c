@@ -3,7 +3,7 @@
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/late.h"
-#include "daemon/learn/records/repeats.h"
+#include "daemon/learn/records/station.h"
 #include "daemon/models/versions.h"
 #include "proto/pack.h"
 
@@ -24,10 +24,10 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
     versions_name_undo(&call->fetched.stored.snapshots, change);
     if (keep_pending && !options_difference(&heir->options, &old->options))
         late_hand_over(old, heir);
-    if (old->repeats) {
-        repeats_free(heir->repeats);
-        heir->repeats = old->repeats;
-        old->repeats = NULL;
+    if (old->station) {
+        station_free(heir->station);
+        heir->station = old->station;
+        old->station = NULL;
     }
     return change->snapshot.name;
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/api/replay.h"
 #include "daemon/log.h"
+#include "daemon/models/memo.h"
 #include "daemon/store/folder.h"
 
 #include <unistd.h>
@@ -10,8 +11,7 @@ static bool enrol(void *context, const struct summary *summary)
 {
     struct registry *registry = context;
     struct text name = text_of(summary->name);
-    return roster_add(&registry->roster, name) &&
-           routes_set(&registry->routes, name, summary->route);
+    return roster_add(&registry->roster, name) && memo_heed(registry, name, summary->memo);
 }
 
 static bool read_roster(struct service *service, struct error *error)

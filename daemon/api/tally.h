@@ -3,7 +3,7 @@
 
 #include "proto/errors.h"
 
-enum { MOST_METHODS = 32 };
+enum { MOST_METHODS = 48 };
 
 struct service_tally {
     uint64_t calls[MOST_METHODS]; /* by place in the table of methods */

@@ -4,6 +4,7 @@
 #include "daemon/api/events.h"
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/late.h"
+#include "daemon/learn/records/station.h"
 #include "daemon/log.h"
 #include "proto/pack.h"
 #include "proto/value.h"
@@ -108,6 +109,7 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
     uint32_t start = batch->next, end = batch_slice_end(batch), shadowed = 0;
     double losses[CHALLENGED_SLICE_ROWS];
     struct gathering gathering = events_gather(call, end - start);
+    bool paused = station_is_paused(model->station);
     bool followed = gathering.events & EVENTS_OF_SAMPLES;
     bool detailed =
         followed || batch->whole_answers || arguments_flag(&call->arguments, ARGUMENT_ANOMALIES);
@@ -118,8 +120,9 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
         before.low = NAN;
         uint64_t events = model->state.drift.total;
         batch_sample(batch, &call->arguments, &sample);
-        bool learnt = pending ? late_learn(model, pending, &sample, &before, work, &call->error)
-                              : model_learn(model, &sample, &before, work, &call->error);
+        bool learnt = (!paused || FAIL(&call->error, ERROR_PAUSED, "the model is paused")) &&
+                      (pending ? late_learn(model, pending, &sample, &before, work, &call->error)
+                               : model_learn(model, &sample, &before, work, &call->error));
         if (learnt)
             note_learnt(call, &sample, &before, trace);
         else if (!pass_over(call))

@@ -16,18 +16,18 @@ static void forget_past(struct model *model)
 struct belongings {
     struct pending pending;
     struct sources sources;
-    struct repeats *repeats;
+    struct station *station;
     struct challenge *challenge;
     struct buffer origin;
 };
 
 static struct belongings exchange(struct model *model, struct belongings given)
 {
-    struct belongings had = {model->pending, model->sources, model->repeats, model->challenge,
+    struct belongings had = {model->pending, model->sources, model->station, model->challenge,
                              model->origin};
     model->pending = given.pending;
     model->sources = given.sources;
-    model->repeats = given.repeats;
+    model->station = given.station;
     model->challenge = given.challenge;
     model->origin = given.origin;
     return had;
@@ -39,7 +39,13 @@ struct model *lineage_copy(struct model *model, struct text origin, struct error
         model, (struct belongings){.origin = {.bytes = (char *)origin.bytes, .size = origin.size}});
     struct model *copy = checkpoint_copy(model, error);
     exchange(model, own);
-    if (copy)
-        forget_past(copy);
-    return copy;
+    if (!copy)
+        return NULL;
+    forget_past(copy);
+    struct wiring wiring = *model->wiring;
+    wiring.stream = no_wiring.stream; /* or each device would get the records of them all */
+    if (model->wiring->stream.size == 0 || model_rewire(copy, &wiring) || FAIL_MEMORY(error))
+        return copy;
+    model_free(copy);
+    return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
-#include "daemon/learn/records/repeats.h"
+#include "daemon/learn/records/station.h"
 
 uint32_t model_outputs(const struct model *model, uint32_t classes)
 {
@@ -103,7 +103,7 @@ void model_free(struct model *model)
     scaler_free(&model->features);
     reservoir_free(model->reservoir);
     sources_free(&model->sources);
-    repeats_free(model->repeats);
+    station_free(model->station);
     wiring_free(model->wiring);
     buffer_free(&model->origin);
     challenge_end(model);
@@ -219,7 +219,7 @@ void model_archive(struct model *model, struct archive *archive)
     model->learner->class->archive(model->learner, archive);
     pending_archive(&model->pending, options->max_pending, archive);
     sources_archive(&model->sources, archive);
-    repeats_archive(&model->repeats, archive);
+    station_archive(model, archive);
     archive_origin(&model->origin, archive);
     if (archive_loading(archive) && options->task == TASK_CLASSIFY)
         check_class_numbers(model, archive);

@@ -26,7 +26,7 @@ struct model {
     struct reservoir *reservoir; /* if model_memory is not zero */
     struct pending pending;
     struct sources sources;
-    struct repeats *repeats; /* once it has had a record with a time */
+    struct station *station; /* once it needs one */
     struct grid history;     /* one row: the latest labels, newest first, NaN until there are any */
 
     struct buffer origin; /* the name of the model that it started from, if any */

@@ -1,5 +1,6 @@
 #include "daemon/learn/option.h"
 
+#include "daemon/learn/wiring.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -10,7 +11,7 @@ static void *field_of(const struct option *option, const void *owner)
 
 struct text *option_text(const struct option *option, const void *owner)
 {
-    return option->type == OPTION_NAME ? field_of(option, owner) : NULL;
+    return option->type >= OPTION_NAME ? field_of(option, owner) : NULL;
 }
 
 bool option_same(const struct option *option, const void *owner, const void *other)
@@ -98,29 +99,89 @@ static bool parse_quantiles(const struct option *option, const msgpack_object *i
     return true;
 }
 
-static bool parse_name(const struct option *option, const msgpack_object *value, struct text *name,
-                       struct option_room *room, struct error *error)
+/* Adds to the text that was begun last. */
+static bool extend(const struct option *option, struct text *text, struct text more,
+                   struct option_room *room, struct error *error)
+{
+    if (more.size > sizeof room->bytes - room->used)
+        return FAIL(error, ERROR_BAD_OPTION, "%s is too long; all options may take %zu bytes",
+                    option->name, sizeof room->bytes);
+    memcpy(room->bytes + room->used, more.bytes, more.size);
+    room->used += more.size;
+    text->size += more.size;
+    return true;
+}
+
+static bool add_name(const struct option *option, const msgpack_object *value, struct text *text,
+                     struct option_room *room, struct error *error)
 {
     struct text given = value->type == MSGPACK_OBJECT_STR ? value_text(value) : text_of("");
     if (given.size == 0 || given.size > LIMIT_NAME_BYTES || !text_is_printable(given))
-        return FAIL(error, ERROR_BAD_OPTION,
-                    "%s is %s; it must be a name: a string of 1 to %d bytes", option->name,
-                    DESCRIBE(value), LIMIT_NAME_BYTES);
-    if (given.size > sizeof room->bytes - room->used)
-        return FAIL(error, ERROR_BAD_OPTION, "%s is too long; all options may take %zu bytes",
-                    option->name, sizeof room->bytes);
-    *name = (struct text){memcpy(room->bytes + room->used, given.bytes, given.size), given.size};
-    room->used += given.size;
-    return true;
+        return FAIL(error, ERROR_BAD_OPTION, "%s has %s where a string of 1 to %d bytes must be",
+                    option->name, DESCRIBE(value), LIMIT_NAME_BYTES);
+    return extend(option, text, given, room, error) &&
+           (option->type == OPTION_NAME || extend(option, text, (struct text){"", 1}, room, error));
+}
+
+/* An array, or one string with commas. */
+static bool add_names(const struct option *option, const msgpack_object *value, struct text *list,
+                      struct option_room *room, struct error *error)
+{
+    if (value->type != MSGPACK_OBJECT_STR) {
+        uint32_t count;
+        bool good = list_items(option, &value, &count, LIMIT_OPTION_TEXT_BYTES / 2, error);
+        for (uint32_t i = 0; good && i < count; i++)
+            good = add_name(option, &value[i], list, room, error);
+        return good;
+    }
+    for (struct text rest = value_text(value);;) {
+        const char *comma = memchr(rest.bytes, ',', rest.size);
+        struct text item = {rest.bytes, comma ? (size_t)(comma - rest.bytes) : rest.size};
+        msgpack_object name = value_of_text(text_trim(item));
+        if (!add_name(option, &name, list, room, error))
+            return false;
+        if (!comma)
+            return true;
+        rest = (struct text){comma + 1, rest.size - item.size - 1};
+    }
+}
+
+/* Whether it suits the task is for the caller to judge. 1.0 is kept as 1, so the two are the same.
+ */
+static bool add_label(const struct option *option, const msgpack_object *value, struct text *text,
+                      struct option_room *room, struct error *error)
+{
+    double number;
+    msgpack_object label = {value->type, .via.u64 = 0};
+    struct text bytes = {(const char *)&label.via.u64, sizeof label.via.u64};
+    if (value->type == MSGPACK_OBJECT_STR)
+        bytes = value_text(value);
+    else if (value->type == MSGPACK_OBJECT_BOOLEAN)
+        label.via.boolean = value->via.boolean;
+    else if (value_number(value, &number) && fabs(number) <= 0x1p53)
+        label = number == floor(number)
+                    ? value_of_integer((int64_t)number)
+                    : (msgpack_object){MSGPACK_OBJECT_FLOAT64, .via.f64 = number};
+    else
+        return FAIL(error, ERROR_BAD_OPTION, "%s is %s; it must be a label", option->name,
+                    DESCRIBE(value));
+    return extend(option, text, (struct text){&(char){(char)label.type}, 1}, room, error) &&
+           extend(option, text, bytes, room, error);
 }
 
 bool option_parse(const struct option *option, const msgpack_object *value, void *owner,
                   struct option_room *room, struct error *error)
 {
     void *field = field_of(option, owner);
+    if (option_text(option, owner))
+        *option_text(option, owner) = (struct text){room->bytes + room->used, 0};
     switch (option->type) {
     case OPTION_NAME:
-        return parse_name(option, value, field, room, error);
+        return add_name(option, value, field, room, error);
+    case OPTION_NAMES:
+        return add_names(option, value, field, room, error);
+    case OPTION_LABEL:
+        return add_label(option, value, field, room, error);
     case OPTION_CHOICE:
         return parse_choice(option, value, field, error);
     case OPTION_KERNELS:
@@ -154,6 +215,19 @@ static void pack_quantiles(const struct quantiles *quantiles, struct buffer *out
         pack_number(out, quantiles->levels[i]);
 }
 
+static void pack_names(struct text list, struct buffer *out)
+{
+    pack_array(out, text_count(list, '\0'));
+    for (struct text name; wiring_next(&list, &name);)
+        pack_text(out, name);
+}
+
+static void pack_label(struct text kept, struct buffer *out)
+{
+    msgpack_object label = wiring_label(kept);
+    pack_value(out, &label);
+}
+
 void option_pack(const struct option *option, const void *owner, struct buffer *out)
 {
     const void *field = field_of(option, owner);
@@ -170,6 +244,12 @@ void option_pack(const struct option *option, const void *owner, struct buffer *
         break;
     case OPTION_NAME:
         pack_text(out, *(const struct text *)field);
+        break;
+    case OPTION_NAMES:
+        pack_names(*(const struct text *)field, out);
+        break;
+    case OPTION_LABEL:
+        pack_label(*(const struct text *)field, out);
         break;
     case OPTION_FLAG:
         pack_bool(out, *(const bool *)field);

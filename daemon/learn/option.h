@@ -13,7 +13,9 @@ struct option {
         OPTION_COUNT,
         OPTION_NUMBER,
         OPTION_QUANTILES,
-        OPTION_NAME
+        OPTION_NAME,
+        OPTION_NAMES,
+        OPTION_LABEL
     } type;
     int scope; /* for its table to interpret */
     double low, high;

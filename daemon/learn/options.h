@@ -11,6 +11,8 @@
 enum task { TASK_REGRESS, TASK_CLASSIFY };
 enum rule { RULE_SGD, RULE_KACZMARZ, RULE_BREGMAN };
 
+enum transform { TRANSFORM_NONE, TRANSFORM_LOG };
+
 enum kernel {
     KERNEL_LEARNT,
     KERNEL_LINEAR,
@@ -43,7 +45,7 @@ struct quantiles {
 
 /* A number that is NaN was not given, and the model finds its own. */
 struct options {
-    uint8_t task, rule, loss;
+    uint8_t task, rule, loss, transform;
     bool scale, bias, sparse;
     struct kernel_sum kernel;
     uint32_t budget, replay, degree, history, max_pending;

@@ -1,5 +1,7 @@
 #include "daemon/learn/recipe.h"
 
+#include "daemon/learn/input/classes.h"
+#include "daemon/learn/records/condition.h"
 #include "proto/heap.h"
 #include "proto/pack.h"
 #include "proto/value.h"
@@ -12,6 +14,8 @@ static const char *const kernels[] = {"learnt",      "linear", "gaussian", "lapl
                                       "exponential", "spline", "additive", NULL};
 static const char *const losses[] = {"squared",  "huber", "quantile",    "epsilon",
                                      "logistic", "hinge", "exponential", NULL};
+
+static const char *const transforms[] = {"none", "log", NULL};
 
 const char *task_name(enum task task)
 {
@@ -27,6 +31,7 @@ const char *rule_name(enum rule rule)
 enum scope {
     ALWAYS,
     WITH_REGRESS,
+    WITH_CLASSIFY,
     WITH_STEP,
     WITH_SGD,
     WITH_KACZMARZ,
@@ -57,6 +62,7 @@ static const char *lacking(const struct options *options, int scope)
     } scopes[] = {
         [ALWAYS] = {true, NULL},
         [WITH_REGRESS] = {options->task == TASK_REGRESS, "task regress"},
+        [WITH_CLASSIFY] = {options->task == TASK_CLASSIFY, "task classify"},
         [WITH_STEP] = {!options_self_tuning(options), "a step"},
         [WITH_SGD] = {options->rule == RULE_SGD, "rule sgd"},
         [WITH_KACZMARZ] = {options->rule == RULE_KACZMARZ, "rule kaczmarz"},
@@ -82,6 +88,7 @@ static const struct option table[] = {
     {FIELD(rule), OPTION_CHOICE, ALWAYS, 0, 0, rules},
     {FIELD(kernel), OPTION_KERNELS, ALWAYS, 0, 0, kernels},
     {FIELD(loss), OPTION_CHOICE, ALWAYS, 0, 0, losses},
+    {FIELD(transform), OPTION_CHOICE, WITH_REGRESS, 0, 0, transforms},
     {FIELD(budget), OPTION_COUNT, WITH_MEMORY, 2, LIMIT_BUDGET, NULL},
     {FIELD(replay), OPTION_COUNT, WITH_KACZMARZ, 0, LIMIT_REPLAY, NULL},
     {FIELD(step), OPTION_NUMBER, ALWAYS, 1e-30, 1e30, NULL},
@@ -107,12 +114,22 @@ static const struct option table[] = {
 static const struct option wires[] = {
     {WIRE(target), OPTION_NAME, ALWAYS, 0, 0, NULL},
     {WIRE(key), OPTION_NAME, ALWAYS, 0, 0, NULL},
+    {WIRE(stream), OPTION_NAMES, ALWAYS, 0, 0, NULL},
+    {WIRE(features), OPTION_NAMES, ALWAYS, 0, 0, NULL},
     {WIRE(calendar), OPTION_FLAG, ALWAYS, 0, 0, NULL},
+    {WIRE(when), OPTION_NAMES, ALWAYS, 0, 0, NULL},
+    {WIRE(window), OPTION_NUMBER, ALWAYS, 0.001, 1e8, NULL},
+    {WIRE(lookback), OPTION_NUMBER, ALWAYS, 1, 1e8, NULL},
+    {WIRE(alarm), OPTION_NUMBER, WITH_REGRESS, 0.001, 1, NULL},
+    {WIRE(alarm_after), OPTION_NUMBER, WITH_REGRESS, 0, 1e8, NULL},
+    {WIRE(default_label), OPTION_LABEL, ALWAYS, 0, 0, NULL},
+    {WIRE(cutoff), OPTION_NUMBER, WITH_CLASSIFY, 1e-9, 1 - 1e-9, NULL},
 };
 
 enum { FIELD_COUNT = COUNT_OF(table), WIRE_COUNT = COUNT_OF(wires), UNCHOSEN = UINT8_MAX };
 
-const struct wiring no_wiring = {0};
+const struct wiring no_wiring = {
+    .window = NAN, .lookback = NAN, .alarm = NAN, .alarm_after = NAN, .cutoff = NAN};
 
 static const struct options defaults = {
     .task = UNCHOSEN,
@@ -152,7 +169,7 @@ bool recipe_takes_text(struct text name)
 {
     msgpack_object key = value_of_text(name);
     const struct option *option = find(wires, WIRE_COUNT, &key);
-    return option && option->type == OPTION_NAME;
+    return option && (option->type == OPTION_NAME || option->type == OPTION_NAMES);
 }
 
 static bool list(const struct option *among, size_t count, struct error *error)
@@ -241,14 +258,56 @@ static bool check_scopes(const struct option *among, size_t count, const void *o
     return true;
 }
 
+static bool check_conditions(struct text list, struct error *error)
+{
+    for (struct text each; wiring_next(&list, &each);)
+        if (!condition_read(each, &(struct condition){0}))
+            return FAIL(error, ERROR_BAD_OPTION,
+                        "when has %s where a condition must be, such as rpm>100 or state=running",
+                        QUOTE(each));
+    return true;
+}
+
+static bool check_default_label(const struct recipe *recipe, struct error *error)
+{
+    msgpack_object label = wiring_label(recipe->wiring.default_label);
+    bool good = label.type == MSGPACK_OBJECT_NIL ||
+                (recipe->options.task == TASK_CLASSIFY
+                     ? classes_find(&(struct names){0}, &label, &(uint32_t){0}, error)
+                     : value_number(&label, &(double){0}));
+    return good || FAIL(error, ERROR_BAD_OPTION, "default_label is %s, which is no label to %s",
+                        DESCRIBE(&label), tasks[recipe->options.task]);
+}
+
+static bool check_wired_together(const struct wiring *wiring, struct error *error)
+{
+    const char *fault = NULL;
+    if (wiring->key.size > 0 && text_equal(wiring->key, wiring->target))
+        fault = "key and target must be different fields";
+    else if (wiring_lists(wiring->features, wiring->target))
+        fault = "features may not list the target";
+    else if (!isnan(wiring->lookback) && isnan(wiring->window))
+        fault = "lookback has no effect without window";
+    else if (!isnan(wiring->alarm_after) && isnan(wiring->alarm))
+        fault = "alarm_after has no effect without alarm";
+    return !fault || FAIL(error, ERROR_BAD_OPTION, "%s", fault);
+}
+
 static bool read_wiring(struct recipe *recipe, const msgpack_object *map, struct error *error)
 {
     struct wiring *wiring = &recipe->wiring;
-    if (!read_among(wires, WIRE_COUNT, map, wiring, &no_wiring, &recipe->room, error) ||
-        !check_scopes(wires, WIRE_COUNT, wiring, &no_wiring, &recipe->options, error))
-        return false;
-    return wiring->key.size == 0 || !text_equal(wiring->key, wiring->target) ||
-           FAIL(error, ERROR_BAD_OPTION, "key and target must be different fields");
+    return read_among(wires, WIRE_COUNT, map, wiring, &no_wiring, &recipe->room, error) &&
+           check_scopes(wires, WIRE_COUNT, wiring, &no_wiring, &recipe->options, error) &&
+           check_wired_together(wiring, error) && check_conditions(wiring->when, error) &&
+           check_default_label(recipe, error);
+}
+
+bool recipe_check_wires(const msgpack_object *map, struct error *error)
+{
+    struct wiring wiring = no_wiring;
+    struct option_room room = {0};
+    return read_among(wires, WIRE_COUNT, map, &wiring, &no_wiring, &room, error) &&
+           check_conditions(wiring.when, error);
 }
 
 bool recipe_parse(struct recipe *recipe, const msgpack_object *map, struct error *error)

@@ -17,6 +17,9 @@ bool recipe_parse(struct recipe *recipe, const msgpack_object *map, struct error
 /* Changes the wiring as `map` says, in which nil stands for the default. */
 bool recipe_rewire(struct recipe *recipe, const msgpack_object *map, struct error *error);
 
+/* Checks each value of the wiring by itself, for when the rest of the recipe is not yet known. */
+bool recipe_check_wires(const msgpack_object *map, struct error *error);
+
 /* Whether this key of a map is an option of the wiring. */
 bool recipe_is_wiring(const msgpack_object *key);
 

@@ -2,7 +2,7 @@
 
 #include "daemon/learn/checkpoint.h"
 #include "daemon/learn/measure.h"
-#include "daemon/models/routes.h"
+#include "daemon/models/memo.h"
 #include "proto/clock.h"
 #include "proto/pack.h"
 
@@ -101,7 +101,10 @@ static int64_t add_record(struct ledger *ledger, struct change *change, enum rec
 struct change *ledger_seal(struct ledger *ledger, const char *name, struct model *model,
                            bool force_checkpoint)
 {
-    struct change *change = change_new(name, routes_key_of(text_of(name), model->wiring));
+    struct buffer memo = {0};
+    memo_write(text_of(name), model, &memo);
+    struct change *change = memo.failed ? NULL : change_new(name, buffer_text(&memo));
+    buffer_free(&memo);
     struct buffer checkpoint = {0};
     if (!change || !close_gap(ledger, model) ||
         (ledger->journal_size > 0 && (force_checkpoint || checkpoint_due(ledger)) &&

@@ -76,21 +76,15 @@ bool model_section_set(struct model_section *section, const char *key, const cha
 }
 
 /* Only checks them, since they change what the seed will bring. */
-static bool check_beside_seed(msgpack_object *map, struct recipe *recipe, struct error *error)
+static bool check_beside_seed(const msgpack_object *map, struct error *error)
 {
     for (uint32_t i = 0; i < map->via.map.size; i++) {
-        msgpack_object_kv *pair = &map->via.map.ptr[i];
-        struct text key = value_text(&pair->key);
-        msgpack_object alone = {MSGPACK_OBJECT_MAP, .via.map = {1, pair}};
-        if (text_is(key, "start_from"))
-            continue;
-        if (!recipe_is_wiring(&pair->key))
+        struct text key = value_text(&map->via.map.ptr[i].key);
+        if (!text_is(key, "start_from") && !recipe_is_wiring(&map->via.map.ptr[i].key))
             return MISTAKE(error, "%.*s cannot go with start_from, which brings that model's own",
                            (int)key.size, key.bytes);
-        if (!recipe_rewire(recipe, &alone, error))
-            return false;
     }
-    return true;
+    return recipe_check_wires(map, error);
 }
 
 static bool parse_map(struct text packed, struct declaration *declaration, struct error *error)
@@ -100,7 +94,7 @@ static bool parse_map(struct text packed, struct declaration *declaration, struc
     if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE))
         return FAIL_MEMORY(error);
     bool good = frame_decode(&packed, &zone, &map, error) &&
-                (declaration->seed[0] ? check_beside_seed(&map, &declaration->recipe, error)
+                (declaration->seed[0] ? check_beside_seed(&map, error)
                                       : recipe_parse(&declaration->recipe, &map, error));
     msgpack_zone_destroy(&zone);
     return good;

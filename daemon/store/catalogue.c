@@ -58,7 +58,7 @@ bool catalogue_put(struct database *database, const struct summary *summary, str
     sqlite3_bind_text(statement, 2, summary->task, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 3, summary->rule, -1, SQLITE_STATIC);
     standing_bind(statement, 4, &summary->standing);
-    sqlite3_bind_blob(statement, 9, summary->route.bytes, (int)summary->route.size, SQLITE_STATIC);
+    sqlite3_bind_blob(statement, 9, summary->memo.bytes, (int)summary->memo.size, SQLITE_STATIC);
     return sql_run(statement, error);
 }
 

@@ -6,7 +6,7 @@
 struct summary {
     const char *name, *task, *rule; /* the task is "" for a model that was found damaged */
     struct standing standing;
-    struct text route; /* see models/routes.h */
+    struct text memo; /* see models/memo.h */
 };
 
 /* Names that start with both prefixes, hold `part`, and come after `after`. */

@@ -2,16 +2,16 @@
 
 #include "daemon/store/sql.h"
 
-struct change *change_new(const char *model, struct text route)
+struct change *change_new(const char *model, struct text memo)
 {
     size_t name_size = strlen(model) + 1;
-    struct change *change = heap_zeroed(sizeof *change + name_size + route.size);
+    struct change *change = heap_zeroed(sizeof *change + name_size + memo.size);
     if (!change)
         return NULL;
     change->summary.name = memcpy(change->model, model, name_size);
-    if (route.size > 0)
-        change->summary.route =
-            (struct text){memcpy(change->model + name_size, route.bytes, route.size), route.size};
+    if (memo.size > 0)
+        change->summary.memo =
+            (struct text){memcpy(change->model + name_size, memo.bytes, memo.size), memo.size};
     return change;
 }
 

@@ -17,7 +17,7 @@ struct change {
     char model[];
 };
 
-struct change *change_new(const char *model, struct text route);
+struct change *change_new(const char *model, struct text memo);
 void changes_free(struct change *changes);
 
 /* Applies a list of changes, all or none, and returns once they are on disk. Applying them again

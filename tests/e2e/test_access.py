@@ -15,7 +15,7 @@ NEEDS = {
     "predict": "predict status weights explain trace subscribe list ping".split(),
     "learn": "learn label record create".split(),
     "admin": "drop snapshot snapshots forget restore export import backup".split()
-    + "challenge promote dismiss set".split(),
+    + "challenge promote dismiss set pause resume".split(),
 }
 RIGHT_OF = {method: right for right, methods in NEEDS.items() for method in methods}
 WITHOUT_MODEL = {"list", "ping", "backup"}

@@ -100,6 +100,8 @@ def every_method(exported):
         ("subscribe", dict(model="sparse", events="drift")),
         ("record", dict(model="sparse", x={"a": 1, "y": 2}, time=10**18, predictions=True)),
         ("record", dict(model="sparse", x={"a": 1})),
+        ("pause", dict(model="sparse")),
+        ("resume", dict(model="sparse")),
         ("drop", dict(model="sparse")),
         ("learn", dict(model="copy", source="d", seq=1, x={"a": 1}, y="new class")),
         ("create", dict(model="pump/*", start_from="gaussian", target="y", key="device")),

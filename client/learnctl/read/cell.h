@@ -19,21 +19,6 @@ static inline bool cell_is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-static inline bool cell_is_padding(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-/* Without the white space around it. */
-static inline struct text cell_trim(struct text text)
-{
-    while (text.size > 0 && cell_is_padding(text.bytes[0]))
-        text = (struct text){text.bytes + 1, text.size - 1};
-    while (text.size > 0 && cell_is_padding(text.bytes[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 /* Steps past the digits that the text starts with, and returns them. */
 static inline struct text cell_take_digits(struct text *text)
 {

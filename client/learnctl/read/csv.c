@@ -35,7 +35,7 @@ static void split_plain(struct csv *csv, struct text line)
     for (const char *at = start; at <= end; start = ++at) {
         while (at < end && *at != csv->separator)
             at++;
-        struct text cell = cell_trim((struct text){start, (size_t)(at - start)});
+        struct text cell = text_trim((struct text){start, (size_t)(at - start)});
         buffer_append(&csv->texts, &cell, sizeof cell);
     }
 }
@@ -44,7 +44,7 @@ static void split_plain(struct csv *csv, struct text line)
 static void on_cell(void *bytes, size_t size, void *context)
 {
     struct csv *csv = context;
-    struct text cell = cell_trim((struct text){bytes, size});
+    struct text cell = text_trim((struct text){bytes, size});
     buffer_append(&csv->bytes, cell.bytes, cell.size);
     buffer_append(&csv->bytes, "", 1);
     buffer_append(&csv->texts, &cell, sizeof cell);
@@ -71,7 +71,7 @@ static bool feed_aligned(struct csv *csv, struct text line, bool quoted)
 {
     bool fed = true, after_blank = false;
     for (size_t i = 0; i < line.size && fed; i++) {
-        bool blank = !quoted && cell_is_padding(line.bytes[i]);
+        bool blank = !quoted && text_is_padding(line.bytes[i]);
         quoted ^= line.bytes[i] == '"';
         fed = (blank && after_blank) || feed(csv, (struct text){blank ? " " : line.bytes + i, 1});
         after_blank = blank;
@@ -102,7 +102,7 @@ static enum step parse(struct csv *csv, struct text line, struct error *error)
     if (continued && csv->row_bytes > LINES_LONGEST)
         return unclosed_quote(csv, error);
     bool fed =
-        csv->separator == ' ' ? feed_aligned(csv, cell_trim(line), continued) : feed(csv, line);
+        csv->separator == ' ' ? feed_aligned(csv, text_trim(line), continued) : feed(csv, line);
     if (fed && feed(csv, text_of("\n")))
         return STEP_ROW;
     if (csv_error(&csv->parser) != CSV_EPARSE)
@@ -116,7 +116,7 @@ static bool has_opening_quote(struct text line, char separator)
     const char *end = line.bytes + line.size;
     for (const char *at = line.bytes; (at = memchr(at, '"', (size_t)(end - at))); at++) {
         const char *before = at;
-        while (before > line.bytes && before[-1] != separator && cell_is_padding(before[-1]))
+        while (before > line.bytes && before[-1] != separator && text_is_padding(before[-1]))
             before--;
         if (before == line.bytes || before[-1] == separator)
             return true;
@@ -130,7 +130,7 @@ static enum step begin_row(struct csv *csv, struct text line, uint64_t number, s
     buffer_truncate(&csv->bytes, 0);
     csv->first_line = number;
     csv->row_bytes = 0;
-    if (cell_trim(line).size == 0 && (csv->separator != '\t' || text_count(line, '\t') == 0))
+    if (text_trim(line).size == 0 && (csv->separator != '\t' || text_count(line, '\t') == 0))
         return STEP_ROW;
     if (csv->separator == ' ' || has_opening_quote(line, csv->separator))
         return parse(csv, line, error);

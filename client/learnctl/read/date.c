@@ -163,7 +163,7 @@ static bool is_zone_name(struct text zone)
 /* calendar_read will judge an offset. */
 static bool write_zone(struct iso *iso, struct text zone)
 {
-    zone = cell_trim(zone);
+    zone = text_trim(zone);
     if ((take_word(&zone, "utc") || take_word(&zone, "gmt")) && zone.size == 0)
         zone = text_of("Z");
     if (is_zone_name(zone))
@@ -203,7 +203,7 @@ static bool rewrite(struct text text, enum date_style style, struct iso *iso)
     struct text rest = text;
     if (!take_date(&rest, style, iso))
         return read_time(text, style, iso);
-    return rest.size == 0 || (take_any(&rest, "Tt ,:_") && read_time(cell_trim(rest), style, iso));
+    return rest.size == 0 || (take_any(&rest, "Tt ,:_") && read_time(text_trim(rest), style, iso));
 }
 
 bool date_normalise(struct text text, enum date_style style, struct iso *iso)

@@ -48,20 +48,20 @@ static enum step next_line(struct lines *ahead, struct text *line, struct error 
     enum step step;
     do
         step = lines_next(ahead, 0, line, error);
-    while (step == STEP_ROW && ((*line = cell_trim(*line)).size == 0 || line->bytes[0] == '#'));
+    while (step == STEP_ROW && ((*line = text_trim(*line)).size == 0 || line->bytes[0] == '#'));
     return step;
 }
 
 static bool opens_object(struct text line)
 {
-    return text_take(&line, "{") && (line = cell_trim(line)).size > 0 &&
+    return text_take(&line, "{") && (line = text_trim(line)).size > 0 &&
            strchr("\"'}", line.bytes[0]);
 }
 
 static bool opens_document(struct text line)
 {
     return text_is(line, "{") ||
-           (text_take(&line, "[") && (line.size == 0 || cell_trim(line).bytes[0] == '{'));
+           (text_take(&line, "[") && (line.size == 0 || text_trim(line).bytes[0] == '{'));
 }
 
 static enum format judge(struct lines *ahead, struct text line)

@@ -20,7 +20,7 @@ static msgpack_object value_of(const json_t *json)
 {
     if (json_is_string(json))
         return value_of_text(
-            cell_trim((struct text){json_string_value(json), json_string_length(json)}));
+            text_trim((struct text){json_string_value(json), json_string_length(json)}));
     if (json_is_real(json))
         return (msgpack_object){MSGPACK_OBJECT_FLOAT64, {.f64 = json_real_value(json)}};
     if (json_is_integer(json))
@@ -132,7 +132,7 @@ static enum step next(struct source *source, int wait_ms, struct record *record,
         record->line = source->lines.number;
         if (step != STEP_ROW)
             return step;
-    } while (cell_trim(line).size == 0);
+    } while (text_trim(line).size == 0);
     return load(reader, line, error) && fill_record(reader, record, error) ? STEP_ROW
                                                                            : STEP_BAD_ROW;
 }

@@ -16,7 +16,7 @@ struct reader {
 static struct text without_comment(struct text line)
 {
     const char *comment = memchr(line.bytes, '#', line.size);
-    return cell_trim(
+    return text_trim(
         (struct text){line.bytes, comment ? (size_t)(comment - line.bytes) : line.size});
 }
 
@@ -29,7 +29,7 @@ static struct text take_word(struct text *line, struct text *name, struct text *
     *name = (struct text){start, colon ? (size_t)(colon - start) : 0};
     const char *after = colon ? colon + 1 : start;
     *value = (struct text){after, (size_t)(at - after)};
-    *line = cell_trim((struct text){at, (size_t)(end - at)});
+    *line = text_trim((struct text){at, (size_t)(end - at)});
     return (struct text){start, (size_t)(at - start)};
 }
 

@@ -23,7 +23,7 @@ bool pairs_check(struct words words, struct error *error)
 struct pair pair_split(const char *word)
 {
     size_t size = strcspn(word, "=");
-    return (struct pair){cell_trim((struct text){word, size}), cell_trim(text_of(word + size + 1))};
+    return (struct pair){text_trim((struct text){word, size}), text_trim(text_of(word + size + 1))};
 }
 
 static enum step next(struct source *source, int wait_ms, struct record *record,

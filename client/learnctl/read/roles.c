@@ -64,7 +64,7 @@ static struct column *find(const struct columns *columns, const char *name, bool
     for (struct column *column = columns->each; column < columns->each + columns->count; column++) {
         if (or_nested ? is_within(columns, column->name, name) : text_is(column->name, name))
             return column;
-        if (cell_is_alike(column->name, cell_trim(text_of(name))) && alikes++ == 0)
+        if (cell_is_alike(column->name, text_trim(text_of(name))) && alikes++ == 0)
             alike = column;
     }
     return alikes == 1 ? alike : NULL;

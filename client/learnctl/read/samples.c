@@ -36,7 +36,7 @@ bool samples_open(struct samples *samples, const struct invocation *given, struc
         .missing_count = given->missing.count,
     };
     for (size_t i = 0; i < samples->missing_count; i++)
-        samples->missing[i] = cell_read(cell_trim(text_of(given->missing.each[i])));
+        samples->missing[i] = cell_read(text_trim(text_of(given->missing.each[i])));
     columns_start(&samples->columns, source, given);
     bool ready = preview_run(samples, error);
     if (!ready)

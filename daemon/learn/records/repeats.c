@@ -1,6 +1,5 @@
 #include "daemon/learn/records/repeats.h"
 
-#include "proto/heap.h"
 #include "proto/value.h"
 
 #define XXH_INLINE_ALL
@@ -43,14 +42,13 @@ static struct text bytes_of(const uint64_t *mark)
 
 bool repeats_have(const struct repeats *repeats, uint64_t mark)
 {
-    return repeats && (names_find(&repeats->latest, bytes_of(&mark)) != NO_NAME ||
-                       names_find(&repeats->earlier, bytes_of(&mark)) != NO_NAME);
+    return names_find(&repeats->latest, bytes_of(&mark)) != NO_NAME ||
+           names_find(&repeats->earlier, bytes_of(&mark)) != NO_NAME;
 }
 
-bool repeats_reserve(struct repeats **repeats)
+bool repeats_reserve(struct repeats *repeats)
 {
-    return (*repeats || (*repeats = heap_zeroed(sizeof **repeats))) &&
-           names_reserve(&(*repeats)->latest, 1, sizeof(uint64_t));
+    return names_reserve(&repeats->latest, 1, sizeof(uint64_t));
 }
 
 void repeats_add(struct repeats *repeats, uint64_t mark, int64_t arrival)
@@ -82,24 +80,17 @@ static void archive_generation(struct names *marks, struct archive *archive)
     }
 }
 
-void repeats_archive(struct repeats **repeats, struct archive *archive)
+void repeats_archive(struct repeats *repeats, struct archive *archive)
 {
-    uint32_t any = *repeats && (*repeats)->earlier.count + (*repeats)->latest.count > 0;
-    if (!archive_count(archive, &any, 1) || !any ||
-        !archive_allocated(archive, *repeats || (*repeats = heap_zeroed(sizeof **repeats))))
-        return;
-    ARCHIVE(archive, (*repeats)->clock);
-    archive_below(archive, (double)(*repeats)->clock.arrival, 0x1p60);
-    archive_below(archive, (double)(*repeats)->clock.age, 0x1p60);
-    archive_generation(&(*repeats)->earlier, archive);
-    archive_generation(&(*repeats)->latest, archive);
+    ARCHIVE(archive, repeats->clock);
+    archive_below(archive, (double)repeats->clock.arrival, 0x1p60);
+    archive_below(archive, (double)repeats->clock.age, 0x1p60);
+    archive_generation(&repeats->earlier, archive);
+    archive_generation(&repeats->latest, archive);
 }
 
 void repeats_free(struct repeats *repeats)
 {
-    if (!repeats)
-        return;
     names_free(&repeats->earlier);
     names_free(&repeats->latest);
-    heap_free(repeats);
 }

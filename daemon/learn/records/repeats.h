@@ -19,12 +19,16 @@ struct repeats {
 /* It does not depend on the order of the values. */
 uint64_t repeats_mark(const msgpack_object_map *values, int64_t time);
 
-/* `repeats` may be NULL. */
 bool repeats_have(const struct repeats *repeats, uint64_t mark);
 
+static inline bool repeats_are_empty(const struct repeats *repeats)
+{
+    return repeats->earlier.count + repeats->latest.count == 0;
+}
+
 /* After this, adding one cannot fail. False if memory ran out. */
-bool repeats_reserve(struct repeats **repeats);
+bool repeats_reserve(struct repeats *repeats);
 void repeats_add(struct repeats *repeats, uint64_t mark, int64_t arrival);
 
-void repeats_archive(struct repeats **repeats, struct archive *archive);
+void repeats_archive(struct repeats *repeats, struct archive *archive);
 void repeats_free(struct repeats *repeats);
