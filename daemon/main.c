@@ -3,6 +3,7 @@
 #include "daemon/settings/flags.h"
 #include "daemon/settings/table.h"
 #include "daemon/settings/token_file.h"
+#include "daemon/store/meter.h"
 #include "daemon/supervision/reload_request.h"
 #include "daemon/supervision/supervisor.h"
 
@@ -24,6 +25,8 @@ static bool run(struct settings *settings, const struct settings_sources *source
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
     service_free(&service);
+    if (good)
+        log_line(LOG_INFO, "stopped, having written %ju bytes", (uintmax_t)meter_bytes_written());
     log_flush();
     return good;
 }

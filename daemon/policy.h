@@ -13,11 +13,13 @@ struct policy {
     SSL_CTX *tls;            /* for the TCP listeners, or NULL */
     size_t most_memory;      /* in bytes, as heap_used counts them */
     size_t most_models, most_connections;
+    int64_t commit_interval_ms;   /* how long changes that no one waits for may gather */
     int64_t snapshot_interval_ms; /* 0 for no automatic snapshots */
 };
 
-#define POLICY_DEFAULTS                         \
-    ((struct policy){.most_memory = SIZE_MAX,   \
-                     .most_models = 1000000,    \
-                     .most_connections = 65536, \
+#define POLICY_DEFAULTS                          \
+    ((struct policy){.most_memory = SIZE_MAX,    \
+                     .most_models = 1000000,     \
+                     .most_connections = 65536,  \
+                     .commit_interval_ms = 1000, \
                      .snapshot_interval_ms = 600000})

@@ -117,7 +117,8 @@ static void print_pong(const struct invocation *given, const msgpack_object *res
     show_text(stdout, reply_text(result, "version"));
     printf(" answers at %s, with vector target ", QUOTE(text_of(given->link.address)));
     show_text(stdout, reply_text(result, "vector"));
-    puts(".");
+    printf(". It has written %s bytes since it started.\n",
+           COUNT(reply_count(result, "bytes_written")));
 }
 
 bool command_ping(struct session *session)

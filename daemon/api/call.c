@@ -143,6 +143,12 @@ enum progress call_fetch(struct call *call, call_errand *fetch)
     return CALL_WAITING;
 }
 
+enum progress call_glance(struct call *call, call_errand *fetch)
+{
+    committer_glance(&call->service->committer, errand_for(call, fetch));
+    return CALL_WAITING;
+}
+
 enum progress call_rebuild(struct call *call, call_errand *rebuild)
 {
     clerk_submit(&call->service->loader.rebuilder, errand_for(call, rebuild));

@@ -39,26 +39,65 @@ static bool check(struct call *call)
            FAIL(&call->error, ERROR_LIMIT_EXCEEDED, "a list may hold %d models", LIMIT_LISTED);
 }
 
+/* Each is its standing, then its name, task and rule as strings. */
 static bool add_summary(void *context, const struct summary *summary)
 {
     struct call *call = context;
     struct buffer *out = &call->fetched.bytes;
-    if (call->fetched.count++ == arguments_count(&call->arguments, ARGUMENT_LIMIT, USUAL_PAGE))
-        return true;
+    const char *strings[] = {summary->name, summary->task, summary->rule};
+    buffer_append(out, &summary->standing, sizeof summary->standing);
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        buffer_append(out, strings[i], strlen(strings[i]) + 1);
+    call->fetched.count++;
+    return !out->failed;
+}
+
+static const char *take_summary(const char *next, struct summary *summary)
+{
+    const char **strings[] = {&summary->name, &summary->task, &summary->rule};
+    memcpy(&summary->standing, next, sizeof summary->standing);
+    next += sizeof summary->standing;
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        *strings[i] = next;
+        next += strlen(next) + 1;
+    }
+    return next;
+}
+
+/* The catalogue is as old as the last commit. */
+static void bring_up_to_date(struct summary *summary, const struct registry *registry)
+{
+    const struct entry *entry = registry_find(registry, text_of(summary->name));
+    if (entry && entry->model && entry->ledger.seen > summary->standing.seen)
+        summary->standing = ledger_standing(&entry->ledger, entry->model, entry->ledger.time);
+}
+
+static void pack_summary(const struct summary *summary, struct buffer *out)
+{
     pack_map(out, summary->task[0] ? 3 + STANDING_FIELDS : 2);
     pack_string(out, "name");
     pack_string(out, summary->name);
     if (!summary->task[0]) {
         pack_string(out, "damaged");
         pack_bool(out, true);
-        return !out->failed;
+        return;
     }
     pack_string(out, "task");
     pack_string(out, summary->task);
     pack_string(out, "rule");
     pack_string(out, summary->rule);
     standing_pack(&summary->standing, out);
-    return !out->failed;
+}
+
+static void pack_page(struct call *call, size_t count)
+{
+    pack_array(&call->result, count);
+    for (const char *next = call->fetched.bytes.bytes; count > 0; count--) {
+        struct summary summary;
+        next = take_summary(next, &summary);
+        bring_up_to_date(&summary, &call->service->registry);
+        pack_summary(&summary, &call->result);
+    }
 }
 
 /* Counting takes time in proportion to all that match, so only a first page says how many do. */
@@ -76,13 +115,13 @@ static bool fetch_page(struct call *call, struct database *database, struct erro
 enum progress method_list(struct call *call)
 {
     if (!call->started)
-        return check(call) ? call_fetch(call, fetch_page) : CALL_FAILED;
+        return check(call) ? call_glance(call, fetch_page) : CALL_FAILED;
     struct selection selection = selection_of(call);
     struct buffer *out = &call->result;
     bool more = call->fetched.count > selection.limit;
     pack_map(out, 2 + (size_t)(selection.after.size == 0));
     pack_string(out, "models");
-    batch_pack_list(&call->fetched.bytes, (uint32_t)call->fetched.count - more, false, out);
+    pack_page(call, call->fetched.count - more);
     pack_string(out, "more");
     pack_bool(out, more);
     if (selection.after.size == 0) {

@@ -2,6 +2,7 @@
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/api/origin.h"
+#include "daemon/store/meter.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -64,10 +65,12 @@ enum progress method_drop(struct call *call)
 
 enum progress method_ping(struct call *call)
 {
-    pack_map(&call->result, 2);
+    pack_map(&call->result, 3);
     pack_string(&call->result, "version");
     pack_string(&call->result, LEARND_VERSION);
     pack_string(&call->result, "vector");
     pack_string(&call->result, call->work->simd->name);
+    pack_string(&call->result, "bytes_written");
+    pack_count(&call->result, meter_bytes_written());
     return CALL_DONE;
 }

@@ -49,6 +49,9 @@ void call_record(struct call *call);
  * the call; if not, its handler runs again. */
 enum progress call_fetch(struct call *call, call_errand *fetch);
 
+/* The same for what is polled: the database may lack samples that no one has waited for. */
+enum progress call_glance(struct call *call, call_errand *fetch);
+
 /* The same, at once, on the rebuilder's thread, which has no database. */
 enum progress call_rebuild(struct call *call, call_errand *rebuild);
 

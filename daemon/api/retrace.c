@@ -101,7 +101,7 @@ enum progress method_trace(struct call *call)
     if (!trace)
         return CALL_FAIL_MEMORY(call);
     if (!call->started && trace->start > 1)
-        return call_fetch(call, replace_fetch_versions);
+        return call_glance(call, replace_fetch_versions);
     pack_map(out, 5 + INPUTS_FIELDS);
     pack_string(out, "seen");
     pack_count(out, model->state.seen);

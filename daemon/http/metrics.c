@@ -2,6 +2,7 @@
 
 #include "daemon/api/methods.h"
 #include "daemon/mqtt/mqtt.h"
+#include "daemon/store/meter.h"
 #include "proto/frame.h"
 #include "proto/value.h"
 
@@ -105,6 +106,8 @@ static void write_figures(const struct http *http, struct buffer *out)
         {{"bad_messages_total", "MQTT messages that were skipped."}, tally->bad_messages},
         {{"drifts_total", "Drift events, of all models."}, tally->drifts},
         {{"commits_total", "Commits that succeeded."}, committer->durable},
+        {{"written_bytes_total", "Bytes written to the database and its log."},
+         meter_bytes_written()},
         {{"commit_failures_total", "Attempts to commit that failed."}, committer->failures},
         {{"storage_failing", "1 while commits fail and changes are refused."}, committer->failing},
         {{"loads_total", "Models that were read into memory."}, service->loader.loads},

@@ -7,7 +7,6 @@
 #include <utlist.h>
 
 enum {
-    COMMIT_INTERVAL_MS = 1000, /* how long changes that no one waits for may gather */
     RETRY_MS = 200,
     STOP_ROUND_BYTES = 16 << 20,
     BUSY_PAUSE_NS = 2000000, /* between commits, while the loop has other work */
@@ -260,7 +259,15 @@ bool committer_check(const struct committer *committer, struct error *error)
 static void gather(struct committer *committer)
 {
     if (!committer->due && !uv_is_active((uv_handle_t *)&committer->gather))
-        uv_timer_start(&committer->gather, on_gathered, COMMIT_INTERVAL_MS, 0);
+        uv_timer_start(&committer->gather, on_gathered,
+                       (uint64_t)committer->policy->commit_interval_ms, 0);
+}
+
+void committer_reconsider(struct committer *committer)
+{
+    if (uv_is_active((uv_handle_t *)&committer->gather) &&
+        uv_timer_get_due_in(&committer->gather) > (uint64_t)committer->policy->commit_interval_ms)
+        committer_await(committer);
 }
 
 void committer_note(struct committer *committer, struct entry *entry)
@@ -318,6 +325,23 @@ void committer_send(struct committer *committer, struct errand *errand)
         send_followers(committer);
     else
         committer_await(committer);
+}
+
+/* Whether the models or snapshots that are stored are no longer those that there are. */
+static bool names_have_changed(const struct committer *committer)
+{
+    for (const struct entry *entry = committer->changed; entry; entry = entry->next)
+        if (entry->ledger.next_serial == 0)
+            return true;
+    return committer->open;
+}
+
+void committer_glance(struct committer *committer, struct errand *errand)
+{
+    if (committer->due || names_have_changed(committer))
+        committer_send(committer, errand);
+    else
+        clerk_submit(&committer->clerk, errand);
 }
 
 bool committer_erase(struct committer *committer, struct entry *entry)

@@ -51,6 +51,9 @@ void committer_stop(struct committer *committer);
 
 bool committer_check(const struct committer *committer, struct error *error);
 
+/* The policy has changed. */
+void committer_reconsider(struct committer *committer);
+
 /* The entry's ledger has something new. */
 void committer_note(struct committer *committer, struct entry *entry);
 
@@ -72,6 +75,9 @@ void committer_cancel(struct committer *committer, struct waiter *waiter);
 
 /* Runs an errand once the changes so far are stored, or have failed to be. */
 void committer_send(struct committer *committer, struct errand *errand);
+
+/* The same, but it causes no commit just for samples that no one waits for. */
+void committer_glance(struct committer *committer, struct errand *errand);
 
 /* Erases what is stored for an entry that is about to be removed. False if memory ran out. */
 bool committer_erase(struct committer *committer, struct entry *entry);

@@ -33,6 +33,7 @@ bool ledger_distrust(struct ledger *ledger)
 void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
                    int64_t time, struct text params)
 {
+    ledger->time = time;
     ledger->seen = model->state.seen;
     if (ledger->distrusted)
         ledger_abandon_journal(ledger);
@@ -135,10 +136,11 @@ struct change *ledger_seal(struct ledger *ledger, const char *name, struct model
     return change;
 }
 
-void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t time)
+struct standing ledger_standing(const struct ledger *ledger, const struct model *model,
+                                int64_t time)
 {
     struct tally recent = score_recent(&model->score);
-    ledger->standing = (struct standing){
+    return (struct standing){
         .time = time,
         .seen = ledger->seen,
         .drifts = model->state.drift.total,
@@ -146,6 +148,11 @@ void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t
         .baseline = fmin(model_measure(model, &recent, CONTESTANT_USUAL, 0),
                          model_measure(model, &recent, CONTESTANT_LAST, 0)),
     };
+}
+
+void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t time)
+{
+    ledger->standing = ledger_standing(ledger, model, time);
 }
 
 /* A model that comes and goes pays for its journal each time, and for a checkpoint once. */

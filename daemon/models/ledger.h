@@ -20,6 +20,7 @@ struct ledger {
     bool gap;              /* some changes are in no journal, so a checkpoint must be taken */
     struct buffer bridge;  /* a checkpoint that closed a gap */
     struct buffer journal; /* the calls after it, or after the last commit */
+    int64_t time;          /* of the latest call */
     uint64_t seen;         /* after those calls; the model may be in the midst of the next */
 
     /* Committed, or on its way. */
@@ -52,6 +53,10 @@ bool ledger_settle(struct ledger *ledger, struct model *model);
 /* Hands over all that is not yet committed. If memory runs out, it gives NULL and loses nothing. */
 struct change *ledger_seal(struct ledger *ledger, const char *name, struct model *model,
                            bool force_checkpoint);
+
+/* How the model stands now, whatever is on disk. */
+struct standing ledger_standing(const struct ledger *ledger, const struct model *model,
+                                int64_t time);
 
 /* Notes that what is on disk leads to the model, as far as `seen`. */
 void ledger_take_stock(struct ledger *ledger, const struct model *model, int64_t time);

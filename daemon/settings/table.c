@@ -43,6 +43,8 @@ const struct setting setting_table[] = {
      "how many models there may be (1000000)"},
     {"max_connections", &type_count, FIELD(policy.most_connections),
      "how many clients at once (65536)"},
+    {"commit_interval", &type_duration, FIELD(policy.commit_interval_ms),
+     "how long unanswered changes may gather (1s)"},
     {"snapshot_interval", &type_duration, FIELD(policy.snapshot_interval_ms),
      "between automatic snapshots; 0 for none (10m)"},
     {"log_level", &type_level, FIELD(log_level), "info, warning or error (info)"},

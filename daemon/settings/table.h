@@ -11,7 +11,7 @@ struct setting {
     const char *help;
 };
 
-enum { SETTING_COUNT = 25 };
+enum { SETTING_COUNT = 26 };
 extern const struct setting setting_table[SETTING_COUNT];
 
 const struct setting *setting_find(const char *name);

@@ -1,6 +1,7 @@
 #include "daemon/store/database.h"
 
 #include "daemon/log.h"
+#include "daemon/store/meter.h"
 #include "daemon/store/salvage.h"
 #include "daemon/store/sql.h"
 #include "proto/clock.h"
@@ -92,7 +93,8 @@ static bool set_up(struct database *database, const char *path, const char *prea
 
 static struct database *open_file(const char *path, const char *preamble, struct error *error)
 {
-    struct database *database = heap_zeroed(sizeof *database + strlen(path) + 1);
+    struct database *database =
+        meter_install() ? heap_zeroed(sizeof *database + strlen(path) + 1) : NULL;
     if (database ? set_up(database, path, preamble, error) : FAIL_MEMORY(error))
         return database;
     database_close(database);

@@ -49,9 +49,11 @@ static void provision(struct supervisor *supervisor)
 static void enforce(struct supervisor *supervisor)
 {
     const struct settings *settings = supervisor->settings;
+    struct service *service = supervisor->protocols.server.service;
     log_set_threshold(settings->log_level);
     heap_cap_tables(settings->policy.most_memory);
-    loader_make_room(&supervisor->protocols.server.service->loader, 0);
+    loader_make_room(&service->loader, 0);
+    committer_reconsider(&service->committer);
     protocols_reconsider(&supervisor->protocols);
 }
 

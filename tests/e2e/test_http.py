@@ -37,7 +37,7 @@ def test_urllib_needs_no_header(shared):
 
     call("create", b'{"model": "urllib", "task": "regress"}')
     assert call("learn", b'{"model": "urllib", "x": {"a b&c=%20": 1}, "y": 2}')["learned"] == 1
-    assert call("ping", b"") == shared.call("ping")
+    assert call("ping", b"")["vector"] == shared.call("ping")["vector"]
 
 
 def test_a_unix_socket_serves_too(tmp_path):

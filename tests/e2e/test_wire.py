@@ -19,7 +19,7 @@ def daemon(request, tmp_path):
 
 def test_ping_gives_version_and_vector_target(client):
     reply = client.call("ping")
-    assert set(reply) == {"version", "vector"}
+    assert set(reply) == {"version", "vector", "bytes_written"}
     assert re.fullmatch(r"\d+\.\d+\.\d+", reply["version"])
     assert reply["vector"] in ("avx512", "avx2", "neon", "portable")
 
