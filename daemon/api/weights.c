@@ -4,16 +4,11 @@
 
 #define BIAS NO_NAME
 
-/* With two classes, the weights count towards the later label: 1, true, "yes". */
-static uint32_t positive_class(const struct model *model)
-{
-    return model->classes.count == 2 && classes_before(&model->classes, 0, 1);
-}
-
+/* With two classes, the weights count towards the positive one. */
 static double value_of(const struct model *model, uint32_t output, uint32_t slot)
 {
     double value = slot == BIAS ? model_bias(model, output) : model_weight(model, output, slot);
-    return (positive_class(model) == 0 ? value : -value) + 0.0; /* no negative zero */
+    return (model_positive_class(model) == 0 ? value : -value) + 0.0; /* no negative zero */
 }
 
 /* A number; for several quantiles, or from three classes on, a map. */
@@ -70,7 +65,7 @@ enum progress method_weights(struct call *call)
     pack_weight(model, BIAS, out);
     if (binary) {
         pack_string(out, "class");
-        classes_pack(&model->classes, positive_class(model), out);
+        classes_pack(&model->classes, model_positive_class(model), out);
     }
     return CALL_DONE;
 }

@@ -80,7 +80,7 @@ double challenge_loss(const struct model *model, const struct sample *sample,
         return square(before->value - label);
     }
     classes_find(&model->classes, &sample->label, &class, &(struct error){0});
-    return before->class != class;
+    return before->value != class;
 }
 
 static struct bout sum_of(struct bout a, struct bout b)

@@ -53,7 +53,7 @@ static double outcome(const struct model *model, const struct row *row, uint32_t
     model_evaluate(model, row, work);
     model_interpret(model, row, &prediction, work);
     if (model->options.task == TASK_REGRESS)
-        return prediction.value;
+        return model_untransform(model, prediction.value);
     return class < prediction.classes ? work->probabilities[class] : 0;
 }
 

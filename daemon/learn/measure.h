@@ -18,3 +18,9 @@ static inline double model_measure(const struct model *model, const struct tally
         return model_mean_error(model, sum, tally->count);
     return tally->count > 0 ? sum / tally->count : NAN;
 }
+
+/* For two classes. */
+static inline struct merit model_merit(const struct model *model, bool recent)
+{
+    return ranking_merit(model->score.ranking, recent, model_positive_class(model));
+}

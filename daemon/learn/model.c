@@ -137,6 +137,11 @@ uint64_t model_effort(const struct model *model, uint64_t row_length)
     return 30 + 10 * model->options.history + update * (1 + model->options.replay);
 }
 
+uint32_t model_positive_class(const struct model *model)
+{
+    return model->classes.count == 2 && classes_before(&model->classes, 0, 1);
+}
+
 static double feature_inverse(const struct model *model, uint32_t slot)
 {
     return model->options.scale ? model->features.scaling.inverse[slot] : 1;

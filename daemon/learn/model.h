@@ -2,6 +2,7 @@
  * its own beyond saved seeds, so the same calls in the same order always give the same bits. */
 #pragma once
 
+#include "daemon/learn/input/domain.h"
 #include "daemon/learn/input/encoder.h"
 #include "daemon/learn/pending.h"
 #include "daemon/learn/recipe.h"
@@ -14,6 +15,7 @@
 #include "daemon/learn/watch/interval.h"
 #include "daemon/learn/watch/novelty.h"
 #include "daemon/learn/watch/score.h"
+#include "daemon/learn/watch/skew.h"
 
 struct model {
     struct options options;
@@ -42,6 +44,8 @@ struct model {
         struct anchor anchor;
         struct calibration calibration;
         struct drift drift;
+        struct domain domain;
+        struct skew skew;
     } state;
 };
 
@@ -64,7 +68,10 @@ bool model_admit(struct model *model, struct sample *sample, bool new_class, str
 /* About how many nanoseconds learning a row of that length takes. */
 uint64_t model_effort(const struct model *model, uint64_t row_length);
 
-/* For a linear model, in the caller's units. */
+/* Of two classes, the later label: 1, true, "yes". */
+uint32_t model_positive_class(const struct model *model);
+
+/* For a linear model, in the caller's units, or in their logarithm if it learns that. */
 double model_weight(const struct model *model, uint32_t output, uint32_t slot);
 double model_bias(const struct model *model, uint32_t output);
 
@@ -80,7 +87,7 @@ void model_evaluate(const struct model *model, const struct row *row, struct wor
 bool model_scores_within(const struct model *model, double bound, const struct workspace *work);
 
 /* From work->scores to a value or a class. work->probabilities gets one for each class, and
- * work->estimates one for each quantile, in order. */
+ * work->estimates one for each quantile, in order. Numbers are as learnt: see model_untransform. */
 void model_interpret(const struct model *model, const struct row *row,
                      struct prediction *prediction, struct workspace *work);
 
@@ -125,6 +132,43 @@ static inline double model_label_inverse(const struct model *model)
 static inline double model_label_scale(const struct model *model)
 {
     return model_label_inverse(model) > 0 ? 1 / model_label_inverse(model) : 0;
+}
+
+/* From the caller's units to the label as it is learnt, which the centre and scale are of. */
+static inline double model_transform(const struct model *model, double value)
+{
+    return model->options.transform == TRANSFORM_LOG ? domain_log(&model->state.domain, value)
+                                                     : value;
+}
+
+/* After so many labels of which none was negative, a self-tuning model predicts none. */
+enum { SIGN_SETTLED = 100 };
+
+static inline double model_nearest_possible(const struct model *model, double value)
+{
+    bool impossible = value < 0 && !model->state.domain.has_negative &&
+                      model->options.transform == TRANSFORM_NONE &&
+                      model->state.steps >= SIGN_SETTLED && options_self_tuning(&model->options);
+    return impossible ? 0 : value;
+}
+
+/* From the label as it is learnt to a value that it can take, in the caller's units. */
+static inline double model_untransform(const struct model *model, double value)
+{
+    return model->options.transform == TRANSFORM_LOG ? domain_exp(&model->state.domain, value)
+                                                     : model_nearest_possible(model, value);
+}
+
+/* Follows an evaluation: the prediction without what follows the latest rows, as it is learnt. */
+static inline double model_steady_label(const struct model *model, const struct workspace *work)
+{
+    return model_label_centre(model) + model_label_scale(model) * work->steady_score;
+}
+
+/* The same in the caller's units. */
+static inline double model_steady_value(const struct model *model, const struct workspace *work)
+{
+    return model_untransform(model, model_steady_label(model, work));
 }
 
 /* Whether the model is still enough like the one that made a prediction to be tuned by it. After a

@@ -30,6 +30,17 @@ static uint32_t likeliest_class(const struct model *model, struct workspace *wor
     return best;
 }
 
+static void choose_class(const struct model *model, struct prediction *prediction,
+                         struct workspace *work)
+{
+    prediction->value = prediction->class = likeliest_class(model, work);
+    if (isnan(model->wiring->cutoff) || model->classes.count != 2)
+        return;
+    uint32_t positive = model_positive_class(model);
+    prediction->class =
+        work->probabilities[positive] >= model->wiring->cutoff ? positive : !positive;
+}
+
 /* Quantiles are learnt apart, and may cross. Sorting them can only bring them nearer the truth. */
 static double sort_quantiles(const struct model *model, struct workspace *work)
 {
@@ -67,12 +78,13 @@ void model_interpret(const struct model *model, const struct row *row,
     prediction->inverse = model_label_inverse(model);
     prediction->sharpness = model->state.calibration.sharpness;
     if (model->options.task == TASK_CLASSIFY)
-        prediction->class = likeliest_class(model, work);
+        choose_class(model, prediction, work);
     else if (model->options.loss == LOSS_QUANTILE)
         prediction->value = sort_quantiles(model, work);
     else
         prediction->value = prediction->centre + model_label_scale(model) * work->scores[0];
     anchor_apply(&model->state.anchor, anchor_of(model, row), prediction);
+    prediction->value = model_nearest_possible(model, prediction->value);
 }
 
 /* Learning the row overwrites the originals. */
@@ -81,7 +93,17 @@ static void keep_answer(const struct model *model, struct workspace *work)
     if (model->options.task == TASK_CLASSIFY)
         memcpy(work->answer, work->probabilities, model->classes.count * sizeof(double));
     else if (model->options.loss == LOSS_QUANTILE)
-        memcpy(work->answer, work->estimates, sizeof work->estimates);
+        for (uint32_t i = 0; i < model->options.quantiles.count; i++)
+            work->answer[i] = model_untransform(model, work->estimates[i]);
+}
+
+static void express(const struct model *model, unsigned details, struct prediction *prediction)
+{
+    prediction->value = model_untransform(model, prediction->value);
+    if (!(details & DETAIL_INTERVAL))
+        return;
+    prediction->low = model_untransform(model, prediction->low);
+    prediction->high = model_untransform(model, prediction->high);
 }
 
 bool model_predict(struct model *model, struct sample *sample, struct prediction *prediction,
@@ -103,5 +125,7 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
         interval_predict(&model->interval, model->options.coverage, &sample->row, prediction, work);
     else if (sample->details)
         prediction->low = prediction->high = prediction->spread = prediction->shape = 0;
+    if (model->options.task == TASK_REGRESS)
+        express(model, sample->details, prediction);
     return true;
 }

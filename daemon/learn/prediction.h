@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 struct prediction {
-    double value;   /* for regression */
-    uint32_t class; /* for classification; NO_NAME while no class is known */
+    double value;   /* for classification, the number of the likeliest class */
+    uint32_t class; /* the answer, which a cutoff may sway; NO_NAME while no class is known */
     uint32_t classes;
     uint64_t steps; /* that the model had taken */
 
@@ -15,7 +15,7 @@ struct prediction {
     double strangeness;   /* see novelty.h */
     double novelty;
 
-    /* How scores were turned into the above. */
+    /* How scores were turned into the above. Like the spread, these are of the label as learnt. */
     double centre, inverse, sharpness;
     double unanchored, to_previous; /* see anchor.h */
 };

@@ -44,10 +44,12 @@ static bool read_label(const struct model *model, const struct sample *sample, d
                     sample->weight, LIMIT_LABEL_MAGNITUDE);
     if (model->options.task == TASK_CLASSIFY)
         return read_class(model, &sample->label, label, error);
-    if (value_number(&sample->label, label) && fabs(*label) <= LIMIT_LABEL_MAGNITUDE)
+    double lowest = model->options.transform == TRANSFORM_LOG ? 0 : -LIMIT_LABEL_MAGNITUDE;
+    if (value_number(&sample->label, label) && *label >= lowest && *label <= LIMIT_LABEL_MAGNITUDE)
         return true;
-    return FAIL(error, ERROR_BAD_LABEL, "the label is %s; it must be a number from -%g to %g",
-                DESCRIBE(&sample->label), LIMIT_LABEL_MAGNITUDE, LIMIT_LABEL_MAGNITUDE);
+    return FAIL(error, ERROR_BAD_LABEL, "the label is %s; it must be a number from %g to %g%s",
+                DESCRIBE(&sample->label), lowest, LIMIT_LABEL_MAGNITUDE,
+                lowest == 0 ? ", since the model has transform log" : "");
 }
 
 /* Whether a given step has run away, or would. The learners check each step too, but only after
@@ -88,7 +90,11 @@ static void judge_class(struct model *model, struct sample *sample, const struct
     if (served->scores != work->scores)
         calibration_apply(then->sharpness, served->scores, then->classes, work->probabilities);
     double probability = class < then->classes ? work->probabilities[class] : 0;
-    score_classification(&model->score, then->class, probability, class);
+    score_classification(&model->score, then->value == class, probability, class);
+    if (then->classes == 2 && model->classes.count == 2)
+        ranking_add(model->score.ranking,
+                    (struct ranked_row){then->sharpness * served->scores[0], work->probabilities[0],
+                                        then->class, class});
     if (options_self_tuning(&model->options) && model_resembles(model, then))
         calibration_learn(&model->state.calibration, then, served->scores, work->probabilities,
                           class);
@@ -97,12 +103,11 @@ static void judge_class(struct model *model, struct sample *sample, const struct
     watch_for_drift(model, 1 - probability, 0.05);
 }
 
-static void judge_number(struct model *model, struct sample *sample, const struct served *served,
+/* Both `then` and `label` are as learnt. */
+static void judge_number(struct model *model, struct sample *sample, const struct prediction *then,
                          double label, struct workspace *work)
 {
-    const struct prediction *then = served->prediction;
     double size = fabs(label - then->value), *typical = &model->state.typical_error;
-    score_regression(&model->score, then->value, label);
     if (sample->details)
         sample->surprise = interval_surprise(then, label);
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
@@ -119,9 +124,55 @@ static void judge_number(struct model *model, struct sample *sample, const struc
     /* A quick learner hides a change within a few rows, so its steadiest part is watched. A
      * forecaster, though, is meant to follow the level. */
     double scale = model_label_scale(model);
-    double steady = model_label_centre(model) + scale * work->steady_score;
-    double watched = model->options.history > 0 ? size : fabs(label - steady);
+    double watched =
+        model->options.history > 0 ? size : fabs(label - model_steady_label(model, work));
     watch_for_drift(model, watched, model->options.scale ? 0.02 * scale : 0);
+}
+
+/* The prediction as the label is learnt. If that differs, it is written in `spare`. */
+static const struct prediction *as_learnt(const struct model *model,
+                                          const struct prediction *prediction, bool with_interval,
+                                          struct prediction *spare)
+{
+    if (model->options.transform == TRANSFORM_NONE)
+        return prediction;
+    *spare = *prediction;
+    spare->value = model_transform(model, prediction->value);
+    if (with_interval) {
+        spare->low = model_transform(model, prediction->low);
+        spare->high = model_transform(model, prediction->high);
+    }
+    return spare;
+}
+
+/* In the caller's units. */
+static void score_number(struct model *model, double predicted, double label, unsigned watched)
+{
+    struct domain *domain = &model->state.domain;
+    domain_observe(domain, label);
+    score_regression(&model->score, predicted, label);
+    if (watched == DETAIL_ALL && model->options.transform == TRANSFORM_NONE &&
+        !domain->has_negative && label > 0)
+        skew_observe(&model->state.skew, predicted, label,
+                     lesser(fabs(label - predicted), 16 * model->state.typical_error));
+}
+
+/* Returns the label as it is learnt. */
+static double review_number(struct model *model, struct sample *sample, double label,
+                            const struct prediction *fresh, const struct prediction *then,
+                            unsigned watched, struct workspace *work)
+{
+    struct prediction spares[2];
+    bool with_interval = (watched | sample->details) & DETAIL_INTERVAL;
+    score_number(model, then->value, label, watched);
+    label = model_transform(model, label);
+    fresh = as_learnt(model, fresh, with_interval, &spares[0]);
+    then = as_learnt(model, then, with_interval, &spares[1]);
+    if (watched & DETAIL_INTERVAL && model->state.steps > 0)
+        interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
+                       model_resembles(model, then) ? then : fresh, label, work);
+    judge_number(model, sample, then, label, work);
+    return label;
 }
 
 static void remember(struct model *model, double label)
@@ -150,14 +201,12 @@ static bool teach(struct model *model, struct sample *sample, double label,
 
     if (watched & DETAIL_NOVELTY && model->state.steps > 0)
         novelty_learn(&model->novelty, features, fresh, work);
-    if (watched & DETAIL_INTERVAL && model->state.steps > 0 && !classify)
-        interval_learn(&model->interval, model->options.coverage, &sample->row, fresh,
-                       model_resembles(model, served->prediction) ? served->prediction : fresh,
-                       label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else
-        judge_number(model, sample, served, label, work);
+        label = review_number(model, sample, label, fresh, served->prediction, watched, work);
+    if (model->options.transform == TRANSFORM_LOG && model->state.domain.least == 0)
+        return true; /* zeros alone give no unit to learn in */
     if (!lesson_give(model, sample, label, served, grows, work, error))
         return false;
     if (model->options.history > 0)

@@ -204,7 +204,8 @@ def test_labels_come_back_in_the_callers_type(client):
         status, answer = client.fingerprint(model, rows)
         assert sorted(map(repr, status["classes"])) == sorted(spelt)
         assert sorted(map(repr, answer["probabilities"][0])) == sorted(spelt)
-        outcomes.append((status["score"], [spelt.index(repr(y)) for y in answer["y"]]))
+        errors = status["score"]["error_rate"], status["score"]["log_loss"]
+        outcomes.append((errors, [spelt.index(repr(y)) for y in answer["y"]]))
     assert outcomes == outcomes[:1] * len(outcomes)
 
 
@@ -305,7 +306,8 @@ def test_weights_reproduce_predictions_in_the_callers_units(client, rule, form):
     train(client, "m", dict(task="regress", **rule, **form), batched(rows, labels))
     line = client.call("weights", model="m")
     expected = client.call("predict", model="m", rows=rows)["y"]
-    assert [weighed(row, **line) for row in rows] == pytest.approx(expected, abs=1e-9)
+    assert min(labels) > 0
+    assert [max(weighed(row, **line), 0) for row in rows] == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("rule", LINEAR_RULES, ids=str)

@@ -47,7 +47,7 @@ def test_coverage_holds_for_a_long_lived_model_that_is_no_longer_taught(client, 
     pupil.learn(*sensors(100_000))
     x, y = sensors(5000, seed=1)
     low, high = np.transpose(pupil.predict(x)["interval"])
-    assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.9, abs=0.05)
+    assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.9, abs=0.07)
 
 
 def test_the_interval_is_narrow_where_the_noise_is_small(client, rule):

@@ -1,6 +1,7 @@
 #include "daemon/learn/watch/score.h"
 
 #include "daemon/learn/numeric.h"
+#include "proto/heap.h"
 
 /* A class that was not yet known had no probability, which must not cost infinitely much. */
 #define LEAST_PROBABILITY 1e-6
@@ -28,6 +29,8 @@ struct tally score_overall(const struct score *score)
 void score_forget(struct score *score)
 {
     score->state.older = score->state.previous = score->state.current = (struct tally){0};
+    if (score->ranking)
+        ranking_forget(score->ranking);
 }
 
 static void count_sample(struct score *score, double label)
@@ -63,8 +66,7 @@ static void add_guess(struct score *score, enum contestant contestant, bool righ
     score->state.current.sums[contestant][1] -= log(greater(probability, LEAST_PROBABILITY));
 }
 
-void score_classification(struct score *score, uint32_t predicted, double probability,
-                          uint32_t class)
+void score_classification(struct score *score, bool right, double probability, uint32_t class)
 {
     double *counts = grid_doubles(&score->class_counts, 0), seen = score->state.count;
     uint32_t usual = (uint32_t)score->state.usual, last = (uint32_t)score->state.last;
@@ -73,7 +75,7 @@ void score_classification(struct score *score, uint32_t predicted, double probab
     /* The last label is trusted as often as it has repeated; other classes share the rest. */
     double trust = (score->state.repeats + 1) / (seen + 2);
     double among_others = counts[class] / greater(seen - counts[last], 1);
-    add_guess(score, CONTESTANT_MODEL, predicted == class, probability);
+    add_guess(score, CONTESTANT_MODEL, right, probability);
     add_guess(score, CONTESTANT_USUAL, seen > 0 && class == usual,
               counts[class] / greater(seen, 1));
     add_guess(score, CONTESTANT_LAST, repeated, repeated ? trust : (1 - trust) * among_others);
@@ -86,6 +88,8 @@ void score_classification(struct score *score, uint32_t predicted, double probab
 
 bool score_reserve(struct score *score, uint32_t classes)
 {
+    if (classes == 2 && !score->ranking && !(score->ranking = ranking_new()))
+        return false;
     return classes == 0 || grid_reserve_list(&score->class_counts, classes * sizeof(double));
 }
 
@@ -93,9 +97,12 @@ void score_archive(struct score *score, uint32_t classes, struct archive *archiv
 {
     ARCHIVE(archive, score->state);
     grid_archive(&score->class_counts, classes > 0, classes * sizeof(double), archive);
+    if (classes == 2)
+        ranking_archive(score->ranking, archive);
 }
 
 void score_free(struct score *score)
 {
     grid_free(&score->class_counts);
+    heap_free(score->ranking);
 }

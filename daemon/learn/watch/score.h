@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/learn/grid.h"
+#include "daemon/learn/watch/ranking.h"
 
 enum contestant {
     CONTESTANT_MODEL,
@@ -24,14 +25,14 @@ struct score {
         double count, usual, last, repeats;
     } state;
     struct grid class_counts; /* one row */
+    struct ranking *ranking;  /* of use while there are two classes */
 };
 
 bool score_reserve(struct score *score, uint32_t classes);
 void score_regression(struct score *score, double predicted, double label);
 
-/* `probability` is what the model gave `class`. */
-void score_classification(struct score *score, uint32_t predicted, double probability,
-                          uint32_t class);
+/* `probability` is what the model gave `class`, and it was `right` if that was the highest. */
+void score_classification(struct score *score, bool right, double probability, uint32_t class);
 
 /* Empties the tallies. The baselines keep what they know. */
 void score_forget(struct score *score);
