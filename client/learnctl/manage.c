@@ -59,11 +59,24 @@ static void print_drift(const msgpack_object *drift)
 
 static void print_pending(const msgpack_object *pending)
 {
-    uint64_t waiting = reply_count(pending, "waiting"), expired = reply_count(pending, "expired"),
-             evicted = reply_count(pending, "evicted");
-    if (waiting + expired + evicted > 0)
-        printf("Rows awaiting a label: %s (%s expired, %s dropped for lack of room).\n",
-               COUNT(waiting), COUNT(expired), COUNT(evicted));
+    static const char *const fates[][2] = {
+        {"held", "labelled and awaiting their turn"},
+        {"defaulted", "given the default label"},
+        {"expired", "expired"},
+        {"evicted", "dropped for lack of room"},
+        {"replaced", "replaced"},
+        {"refused", "refused at their turn"},
+    };
+    uint64_t waiting = reply_count(pending, "waiting"), others = 0;
+    for (size_t i = 0; i < COUNT_OF(fates); i++)
+        others += reply_count(pending, fates[i][0]);
+    if (waiting + others == 0)
+        return;
+    printf("Rows awaiting a label: %s", COUNT(waiting));
+    for (size_t i = 0; i < COUNT_OF(fates); i++)
+        if (reply_count(pending, fates[i][0]) > 0)
+            printf("; %s %s", COUNT(reply_count(pending, fates[i][0])), fates[i][1]);
+    printf(".\n");
 }
 
 static void print_heading(const char *model, const msgpack_object *status)

@@ -4,9 +4,6 @@
 #include "proto/pack.h"
 #include "proto/value.h"
 
-/* How long a batch may keep other clients waiting. */
-enum { SLICE_NS = 250000 };
-
 static bool is_bin(const msgpack_object *value)
 {
     return value && value->type == MSGPACK_OBJECT_BIN;
@@ -68,12 +65,17 @@ static void reset(struct batch *batch)
 }
 
 /* A feature that is not packed takes about ten bytes, and as many nanoseconds to look up. */
+uint64_t batch_row_effort(const struct model *model, uint32_t columns, size_t row_bytes)
+{
+    uint64_t length = columns + row_bytes / 10, effort = row_bytes + model_effort(model, length);
+    if (model->challenge)
+        effort += row_bytes + model_effort(model->challenge->challenger, length);
+    return effort;
+}
+
 void batch_plan_slices(struct batch *batch, const struct model *model)
 {
-    uint64_t length = batch->columns + batch->row_bytes / 10;
-    batch->row_effort = batch->row_bytes + model_effort(model, length);
-    if (model->challenge)
-        batch->row_effort += batch->row_bytes + model_effort(model->challenge->challenger, length);
+    batch->row_effort = batch_row_effort(model, batch->columns, batch->row_bytes);
     batch->slice_rows = batch->count > 1 ? (uint32_t)(SLICE_NS / batch->row_effort) + 1 : 1;
     if (model->challenge && batch->slice_rows > CHALLENGED_SLICE_ROWS)
         batch->slice_rows = CHALLENGED_SLICE_ROWS;

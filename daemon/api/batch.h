@@ -7,6 +7,9 @@
 /* Replies list things side by side, so each list gathers in a buffer of its own. */
 enum { BATCH_LISTS = 5 };
 
+/* How long a batch may keep other clients waiting. */
+enum { SLICE_NS = 250000 };
+
 enum { CHALLENGED_SLICE_ROWS = 256 }; /* at most, for a model that has a challenger */
 
 struct batch {
@@ -27,6 +30,9 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, bool lab
 
 /* For one row that the arguments do not hold, which is that long as MessagePack. */
 void batch_open_one(struct batch *batch, const struct model *model, size_t row_bytes);
+
+/* About how many nanoseconds a model and its challenger take over a row, packed or not. */
+uint64_t batch_row_effort(const struct model *model, uint32_t columns, size_t row_bytes);
 
 /* Opening does this. It is worth doing again as the model grows. */
 void batch_plan_slices(struct batch *batch, const struct model *model);

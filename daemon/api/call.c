@@ -2,6 +2,7 @@
 
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
+#include "daemon/api/settler.h"
 #include "daemon/store/backup.h"
 #include "proto/clock.h"
 
@@ -90,6 +91,8 @@ static void conclude(struct call *call, enum progress progress)
         call->service->tally.failures[call->error.code]++;
         buffer_free(&call->upload);
     }
+    if (call->started && call->entry)
+        settler_heed(call->service, call->entry->model);
     if (fetched->newborn && (progress == CALL_FAILED || fetched->needless))
         undo_birth(call);
     fetched->needless = false;

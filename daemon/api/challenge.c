@@ -22,7 +22,7 @@ enum progress method_challenge(struct call *call)
 {
     struct model *champion = call->entry->model;
     if (!check_same_wiring(call) || !origin_make_model(call) ||
-        !challenge_begin(champion, call->fetched.model, call->work, &call->error))
+        !challenge_begin(champion, call->fetched.model, &call->error))
         return CALL_FAILED;
     model_rewire(call->fetched.model, &no_wiring);
     recipe_pack(&call->fetched.model->options, &no_wiring, &call->result);

@@ -1,6 +1,7 @@
 #include "daemon/api/events.h"
 
 #include "daemon/api/answer.h"
+#include "daemon/log.h"
 #include "proto/pack.h"
 
 /* Until then nearly everything is new to a model. */
@@ -77,9 +78,13 @@ void events_of_sample(const struct gathering *gathering, const struct call *call
     }
 }
 
-void events_of_drift(const struct gathering *gathering, const struct call *call,
-                     const struct drift_event *drift)
+void events_of_drift(const struct gathering *gathering, const struct call *call)
 {
+    const struct drift_event *drift = drift_recent(&call->entry->model->state.drift, 0);
+    call->service->tally.drifts++;
+    log_line(LOG_INFO, "model %s: drift at sample %ju: the mean error rose from %.3g to %.3g",
+             QUOTE(text_of(call->entry->name)), (uintmax_t)drift->seen, drift->before,
+             drift->after);
     if (!(gathering->events & EVENT_BIT(EVENT_DRIFT)))
         return;
     struct buffer *out = audience_begin(gathering->audience, EVENT_DRIFT, call->entry->name,

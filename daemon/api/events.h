@@ -10,5 +10,5 @@ struct gathering events_gather(const struct call *call, uint64_t samples);
 void events_of_sample(const struct gathering *gathering, const struct call *call,
                       const struct sample *sample, const struct prediction *prediction);
 
-void events_of_drift(const struct gathering *gathering, const struct call *call,
-                     const struct drift_event *drift);
+/* Of the model's latest drift. The log is told too. */
+void events_of_drift(const struct gathering *gathering, const struct call *call);

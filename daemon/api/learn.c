@@ -1,5 +1,6 @@
 /* The methods that teach: `learn`, and `label` for a row that was predicted earlier. */
 #include "daemon/api/methods.h"
+#include "daemon/api/settling.h"
 #include "daemon/api/teaching.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
@@ -65,13 +66,10 @@ static void pack_list(struct call *call, const char *key, int list, uint32_t cou
     batch_pack_list(&call->batch.lists[list], count, false, &call->result);
 }
 
-static enum progress finish(struct call *call)
+static enum progress reply(struct call *call)
 {
     const struct batch *batch = &call->batch;
     struct buffer *out = &call->result;
-    if (call->replaying)
-        return batch->starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
-    call_record(call);
     struct service_tally *tally = &call->service->tally;
     uint32_t learned = batch->count - batch->refused - batch->duplicates;
     tally->learned += learned;
@@ -96,6 +94,19 @@ static enum progress finish(struct call *call)
     return CALL_DONE;
 }
 
+static enum progress end_replay(struct call *call)
+{
+    return call->batch.starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
+}
+
+static enum progress finish(struct call *call)
+{
+    if (call->replaying)
+        return end_replay(call);
+    call_record(call);
+    return reply(call);
+}
+
 enum progress method_learn(struct call *call)
 {
     if (call->started)
@@ -110,15 +121,26 @@ enum progress method_learn(struct call *call)
     return CALL_FAILED;
 }
 
+/* The rows that a label has set free are learnt before it is answered. */
+static enum progress release_others(struct call *call)
+{
+    return settling_slice(call) == SETTLING_GOES_ON ? CALL_SLICED : reply(call);
+}
+
 enum progress method_label(struct call *call)
 {
+    if (call->started)
+        return release_others(call);
     const msgpack_object *id = call->arguments.values[ARGUMENT_ID];
     if (!id || !call->arguments.values[ARGUMENT_Y])
         return CALL_FAIL(call, ERROR_BAD_REQUEST, "label needs id, as given to predict, and y");
     struct pending_row *row = late_find(call->entry->model, id, call->time, &call->error);
     if (!row)
         return CALL_FAILED;
-    batch_open_one(&call->batch, call->entry->model, pending_part(row, PENDING_ROW).size);
+    batch_open_one(&call->batch, call->entry->model, row->x_size);
     teaching_slice(call, row);
-    return finish(call);
+    if (call->replaying)
+        return end_replay(call);
+    call_record(call);
+    return release_others(call);
 }

@@ -1,6 +1,7 @@
 #include "daemon/api/answer.h"
 #include "daemon/api/events.h"
 #include "daemon/api/methods.h"
+#include "daemon/api/settling.h"
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/late.h"
 #include "proto/pack.h"
@@ -45,9 +46,7 @@ static bool keep_for_label(struct call *call, const struct sample *sample,
     const msgpack_object *id = call->arguments.values[ARGUMENT_ID];
     bool kept = late_keep(model, id, sample, prediction, call->work, &call->error);
     call->batch.starved =
-        kept ? model->challenge &&
-                   !challenge_keep(model->challenge, id, sample->x, call->time, call->work)
-             : call->error.code == ERROR_OUT_OF_MEMORY;
+        kept ? challenge_was_starved(model) : call->error.code == ERROR_OUT_OF_MEMORY;
     if (call->replaying)
         return call->batch.starved ? FAIL_MEMORY(&call->error) : kept;
     if (kept || call->batch.starved)
@@ -110,6 +109,10 @@ enum progress method_predict(struct call *call)
 {
     if (!call->started && !begin(call))
         return CALL_FAILED;
+    /* A row that has expired is learnt before another can take its id or its room. */
+    if (call->arguments.values[ARGUMENT_ID] && !call->replaying &&
+        settling_slice(call) == SETTLING_GOES_ON)
+        return CALL_SLICED;
     if (!predict_slice(call)) {
         if (call->arguments.values[ARGUMENT_ROWS])
             error_prefix(&call->error, "row %u", call->batch.next);

@@ -22,7 +22,9 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
     if (!change)
         return NULL;
     versions_name_undo(&call->fetched.stored.snapshots, change);
-    if (keep_pending && !options_difference(&heir->options, &old->options))
+    if (call->method->handler == method_promote)
+        late_promote(old, heir);
+    else if (keep_pending && !options_difference(&heir->options, &old->options))
         late_hand_over(old, heir);
     if (old->station) {
         station_free(heir->station);

@@ -1,6 +1,7 @@
 #include "daemon/api/replay.h"
 
 #include "daemon/api/methods.h"
+#include "daemon/api/settling.h"
 #include "proto/frame.h"
 #include "proto/value.h"
 
@@ -17,6 +18,10 @@ static bool replay_one(struct call *call, struct entry *entry, struct text *jour
     if (!frame_decode(journal, zone, &params, &call->error))
         return false;
     packed.size -= journal->size;
+    if (text_equal(value_text(&method), text_of(SETTLING_ENTRY)) &&
+        params.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        return settling_replay(entry->model, time.via.i64, params.via.u64, call->work,
+                               &call->error);
     if (!call_begin(call, value_text(&method), &params, packed))
         return false;
     if (!(call->method->traits & METHOD_JOURNALLED))

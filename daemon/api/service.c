@@ -1,6 +1,7 @@
 #include "daemon/api/service.h"
 
 #include "daemon/api/replay.h"
+#include "daemon/api/settler.h"
 #include "daemon/log.h"
 #include "daemon/models/memo.h"
 #include "daemon/store/folder.h"
@@ -55,8 +56,12 @@ bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
     service->work = workspace_new(simd);
     if (!service->work || !service->loader.recovery.work)
         return FAIL_MEMORY(error);
-    if (!start_threads(service, loop, error))
+    if (!settler_start(service, loop))
+        return FAIL_MEMORY(error);
+    if (!start_threads(service, loop, error)) {
+        settler_stop(service);
         return false;
+    }
     traces_limit(&service->traces, service->policy->most_memory);
     heap_cap_tables(service->policy->most_memory);
     log_line(LOG_INFO, "version %s, vector target %s, %zu model(s) in %s", LEARND_VERSION,
@@ -66,6 +71,7 @@ bool service_start(struct service *service, uv_loop_t *loop, const char *folder,
 
 void service_stop(struct service *service)
 {
+    settler_stop(service);
     service->committer.loop_is_busy = false;
     clerk_stop(&service->loader.rebuilder);
     committer_stop(&service->committer);

@@ -14,6 +14,7 @@ struct service {
     struct loader loader;
     struct database *database; /* the clerk's, once the loop runs */
     struct service_tally tally;
+    struct settler *settler; /* from the start until the stop */
     struct traces traces;
     struct audience audience;
     struct famine { /* of a model whose records found no memory; see feed/delivery.c */

@@ -5,7 +5,6 @@
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/late.h"
 #include "daemon/learn/records/station.h"
-#include "daemon/log.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -70,20 +69,6 @@ static void note_learnt(struct call *call, const struct sample *sample,
     }
 }
 
-static void tell_of_drift(const struct call *call, const struct gathering *gathering,
-                          uint64_t events_before)
-{
-    const struct drift *drift = &call->entry->model->state.drift;
-    if (drift->total == events_before || call->replaying)
-        return;
-    call->service->tally.drifts++;
-    const struct drift_event *event = drift_recent(drift, 0);
-    log_line(LOG_INFO, "model %s: drift at sample %ju: the mean error rose from %.3g to %.3g",
-             QUOTE(text_of(call->entry->name)), (uintmax_t)event->seen, event->before,
-             event->after);
-    events_of_drift(gathering, call, event);
-}
-
 /* The challenger takes the rows that the champion has just learnt, whose `losses` are not NaN. The
  * two cannot take turns by row, since the workspace holds one model's columns for a slice. */
 static void shadow_slice(struct call *call, uint32_t start, const double *losses, uint32_t count)
@@ -95,9 +80,7 @@ static void shadow_slice(struct call *call, uint32_t start, const double *losses
         if (isnan(losses[i]))
             continue;
         batch_sample(batch, &call->arguments, &sample);
-        batch->starved |=
-            !challenge_learn(call->entry->model->challenge, call->arguments.values[ARGUMENT_ID],
-                             &sample, losses[i], call->work);
+        challenge_learn(call->entry->model->challenge, &sample, losses[i], call->work);
     }
 }
 
@@ -129,12 +112,14 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
             break;
         if (learnt && followed)
             events_of_sample(&gathering, call, &sample, &before);
-        if (model->challenge)
+        if (model->challenge && !pending)
             losses[shadowed++] = learnt ? challenge_loss(model, &sample, &before) : NAN;
-        tell_of_drift(call, &gathering, events);
+        if (model->state.drift.total != events && !call->replaying)
+            events_of_drift(&gathering, call);
     }
     if (shadowed > 0)
         shadow_slice(call, start, losses, shadowed);
+    batch->starved |= model->challenge && challenge_was_starved(model);
     return batch->next == end;
 }
 
@@ -143,7 +128,8 @@ bool teaching_slice(struct call *call, struct pending_row *pending)
     struct trace *trace = call->replaying ? NULL
                                           : traces_teach(&call->service->traces, call->entry,
                                                          call->batch.count, call->time);
-    bool whole = learn_rows(call, pending, trace);
+    bool held = pending && turns_must_wait(call->entry->model, pending);
+    bool whole = learn_rows(call, pending, held ? NULL : trace);
     if (trace)
         trace_leave(trace, call->entry->model, call->time);
     return whole;

@@ -1,50 +1,39 @@
 #include "daemon/learn/challenge.h"
 
 #include "daemon/learn/input/classes.h"
-#include "daemon/learn/late.h"
-#include "proto/frame.h"
+#include "daemon/learn/receipt.h"
 #include "proto/value.h"
 
 enum { FEWEST_FOR_VERDICT = 100, STANDARD_ERRORS = 3 };
 
-bool challenge_keep(struct challenge *challenge, const msgpack_object *id, const msgpack_object *x,
-                    int64_t time, struct workspace *work)
+void challenge_keep(struct model *champion, struct pending_row *row, const msgpack_object *x,
+                    struct workspace *work)
 {
-    struct sample sample = {.x = x, .time = time, .details = DETAIL_ALL};
+    struct challenge *challenge = champion->challenge;
+    struct sample sample = {.x = x, .time = row->predicted.time, .details = DETAIL_ALL};
     struct prediction prediction;
     struct error error;
-    return (model_predict(challenge->challenger, &sample, &prediction, work, &error) &&
-            late_keep(challenge->challenger, id, &sample, &prediction, work, &error)) ||
-           error.code != ERROR_OUT_OF_MEMORY;
+    if (!model_predict(challenge->challenger, &sample, &prediction, work, &error)) {
+        challenge->starved |= error.code == ERROR_OUT_OF_MEMORY;
+        return;
+    }
+    struct buffer receipt = {0};
+    receipt_write(challenge->challenger, &sample, &prediction, work, &receipt);
+    challenge->starved |=
+        receipt.failed ||
+        !pending_annotate(champion->pending, row, NOTE_CHALLENGERS_RECEIPT, buffer_text(&receipt));
+    buffer_free(&receipt);
 }
 
-static bool take_over_row(struct challenge *challenge, const struct pending_row *row,
-                          msgpack_zone zones[2], struct workspace *work, struct error *error)
+bool challenge_was_starved(struct model *champion)
 {
-    struct text packed_id = pending_part(row, PENDING_ID), packed = pending_part(row, PENDING_ROW);
-    msgpack_object id, x;
-    return frame_decode(&packed_id, &zones[0], &id, error) &&
-           frame_decode(&packed, &zones[1], &x, error) &&
-           (challenge_keep(challenge, &id, &x, row->time, work) || FAIL_MEMORY(error));
+    bool starved = champion->challenge && champion->challenge->starved;
+    if (starved)
+        champion->challenge->starved = false;
+    return starved;
 }
 
-static bool take_over_rows(struct challenge *challenge, const struct pending *pending,
-                           struct workspace *work, struct error *error)
-{
-    msgpack_zone zones[2];
-    size_t made = 0;
-    while (made < COUNT_OF(zones) && msgpack_zone_init(&zones[made], MSGPACK_ZONE_CHUNK_SIZE))
-        made++;
-    bool good = made == COUNT_OF(zones) || FAIL_MEMORY(error);
-    for (const struct pending_row *row = pending->rows; row && good; row = row->hh.next)
-        good = take_over_row(challenge, row, zones, work, error);
-    while (made > 0)
-        msgpack_zone_destroy(&zones[--made]);
-    return good;
-}
-
-bool challenge_begin(struct model *champion, struct model *challenger, struct workspace *work,
-                     struct error *error)
+bool challenge_begin(struct model *champion, struct model *challenger, struct error *error)
 {
     if (challenger->options.task != champion->options.task)
         return FAIL(error, ERROR_BAD_OPTION, "a challenger must have the model's task, %s",
@@ -53,10 +42,6 @@ bool challenge_begin(struct model *champion, struct model *challenger, struct wo
     if (!challenge)
         return FAIL_MEMORY(error);
     challenge->challenger = challenger;
-    if (!take_over_rows(challenge, &champion->pending, work, error)) {
-        heap_free(challenge);
-        return false;
-    }
     challenge_end(champion);
     champion->challenge = challenge;
     return true;
@@ -66,6 +51,7 @@ void challenge_end(struct model *champion)
 {
     if (champion->challenge)
         model_free(champion->challenge->challenger);
+    pending_dismiss(champion->pending);
     heap_free(champion->challenge);
     champion->challenge = NULL;
 }
@@ -107,6 +93,9 @@ bool challenge_is_sound(const struct model *champion)
     for (size_t i = 0; i < COUNT_OF(bouts); i++)
         if (!(bouts[i].count >= 0 && bouts[i].count < 0x1p53))
             return false;
+    for (const struct pending_row *row = pending_first(champion->pending); row; row = row->next)
+        if (!receipt_is_sound(challenge->challenger, pending_note(row, NOTE_CHALLENGERS_RECEIPT)))
+            return false;
     return challenge->challenger->options.task == champion->options.task;
 }
 
@@ -121,27 +110,38 @@ static void compare(struct challenge *challenge, double champion, double challen
     challenge->state.current = (struct bout){0};
 }
 
-static bool learn_late(struct model *model, const msgpack_object *id, struct sample *sample,
-                       struct prediction *served, struct workspace *work, struct error *error)
+static void note_refusal(struct challenge *challenge, const struct error *error)
 {
-    struct pending_row *row = late_find(model, id, sample->time, error);
-    return row && late_learn(model, row, sample, served, work, error);
+    challenge->state.refused++;
+    challenge->starved |= error->code == ERROR_OUT_OF_MEMORY;
 }
 
-bool challenge_learn(struct challenge *challenge, const msgpack_object *id, struct sample *sample,
-                     double champions_loss, struct workspace *work)
+void challenge_learn(struct challenge *challenge, struct sample *sample, double champions_loss,
+                     struct workspace *work)
 {
-    struct model *model = challenge->challenger;
     struct prediction before;
     struct error error;
-    if (id ? !learn_late(model, id, sample, &before, work, &error)
-           : !model_learn(model, sample, &before, work, &error)) {
-        challenge->state.refused++;
-        return error.code != ERROR_OUT_OF_MEMORY;
-    }
-    if (sample->weight > 0)
-        compare(challenge, champions_loss, challenge_loss(model, sample, &before));
-    return true;
+    if (!model_learn(challenge->challenger, sample, &before, work, &error))
+        note_refusal(challenge, &error);
+    else if (sample->weight > 0)
+        compare(challenge, champions_loss, challenge_loss(challenge->challenger, sample, &before));
+}
+
+void challenge_learn_late(struct model *champion, const struct pending_row *row,
+                          const struct sample *sample, const struct prediction *served,
+                          struct workspace *work)
+{
+    struct challenge *challenge = champion->challenge;
+    struct text receipt = pending_note(row, NOTE_CHALLENGERS_RECEIPT);
+    struct sample own = {
+        .x = sample->x, .label = sample->label, .weight = sample->weight, .time = sample->time};
+    struct prediction before;
+    struct error error;
+    if (!receipt_learn(challenge->challenger, receipt, &own, &before, work, &error))
+        note_refusal(challenge, &error);
+    else if (own.weight > 0 && receipt.size > 0)
+        compare(challenge, challenge_loss(champion, sample, served),
+                challenge_loss(challenge->challenger, &own, &before));
 }
 
 enum verdict challenge_verdict(const struct challenge *challenge)

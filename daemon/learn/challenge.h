@@ -14,6 +14,7 @@ struct bout {
 
 struct challenge {
     struct model *challenger;
+    bool starved; /* see challenge_was_starved */
     struct {
         struct bout older, previous, current;
         uint64_t refused; /* samples that only the champion could learn */
@@ -22,22 +23,27 @@ struct challenge {
 
 enum verdict { VERDICT_OPEN, VERDICT_BETTER, VERDICT_WORSE };
 
-/* Replaces any earlier challenge, and on success owns `challenger`, which is given the rows that
- * await labels. */
-bool challenge_begin(struct model *champion, struct model *challenger, struct workspace *work,
-                     struct error *error);
+/* Replaces any earlier challenge, and on success owns `challenger`. It will learn the rows that are
+ * pending already, but is not compared on them. */
+bool challenge_begin(struct model *champion, struct model *challenger, struct error *error);
 void challenge_end(struct model *champion);
 
 /* What a model's prediction cost, once it has learnt the sample. */
 double challenge_loss(const struct model *model, const struct sample *sample,
                       const struct prediction *before);
 
-/* Each follows the champion's own step on that sample, and is false only if memory ran out. An `id`
- * of NULL is for a sample that comes with its row. */
-bool challenge_learn(struct challenge *challenge, const msgpack_object *id, struct sample *sample,
-                     double champions_loss, struct workspace *work);
-bool challenge_keep(struct challenge *challenge, const msgpack_object *id, const msgpack_object *x,
-                    int64_t time, struct workspace *work);
+/* Each follows the champion's own step on that sample. */
+void challenge_learn(struct challenge *challenge, struct sample *sample, double champions_loss,
+                     struct workspace *work);
+void challenge_keep(struct model *champion, struct pending_row *row, const msgpack_object *x,
+                    struct workspace *work);
+void challenge_learn_late(struct model *champion, const struct pending_row *row,
+                          const struct sample *sample, const struct prediction *served,
+                          struct workspace *work);
+
+/* Whether, since this was last asked, its challenger has missed a step for want of memory. A replay
+ * would not repeat that. */
+bool challenge_was_starved(struct model *champion);
 
 struct bout challenge_overall(const struct challenge *challenge);
 struct bout challenge_recent(const struct challenge *challenge);

@@ -14,7 +14,7 @@ static void forget_past(struct model *model)
 
 /* The parts that a copy does not get, some of which can be large. */
 struct belongings {
-    struct pending pending;
+    struct pending *pending;
     struct sources sources;
     struct station *station;
     struct challenge *challenge;

@@ -107,7 +107,7 @@ void model_free(struct model *model)
     wiring_free(model->wiring);
     buffer_free(&model->origin);
     challenge_end(model);
-    pending_free(&model->pending);
+    pending_free(model->pending);
     grid_free(&model->history);
     score_free(&model->score);
     interval_free(&model->interval);
@@ -222,7 +222,7 @@ void model_archive(struct model *model, struct archive *archive)
     if (model->reservoir)
         reservoir_archive(model->reservoir, model_memory(model), features, archive);
     model->learner->class->archive(model->learner, archive);
-    pending_archive(&model->pending, options->max_pending, archive);
+    pending_archive(&model->pending, archive);
     sources_archive(&model->sources, archive);
     station_archive(model, archive);
     archive_origin(&model->origin, archive);

@@ -26,7 +26,7 @@ struct model {
     struct gauge label;
     struct learner *learner;     /* follows the model, in the same allocation */
     struct reservoir *reservoir; /* if model_memory is not zero */
-    struct pending pending;
+    struct pending *pending;     /* once a row is predicted under an id */
     struct sources sources;
     struct station *station; /* once it needs one */
     struct grid history;     /* one row: the latest labels, newest first, NaN until there are any */
@@ -112,6 +112,10 @@ bool model_learn(struct model *model, struct sample *sample, struct prediction *
 /* The same, but what is scored is the prediction that was served. */
 bool model_learn_late(struct model *model, struct sample *sample, const struct served *served,
                       struct workspace *work, struct error *error);
+
+/* Checks the label and the weight, and gives the sample its surprise. It changes nothing. */
+bool model_check_label(const struct model *model, struct sample *sample,
+                       const struct served *served, struct workspace *work, struct error *error);
 
 static inline bool model_is_linear(const struct model *model)
 {

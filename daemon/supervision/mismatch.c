@@ -19,7 +19,7 @@ bool mismatch_is_free_to_mend(const struct entry *entry)
 {
     const struct model *model = entry->model;
     return name_is_template(text_of(entry->name)) ||
-           (model->state.seen == 0 && !model->pending.rows && !model->challenge &&
+           (model->state.seen == 0 && !pending_first(model->pending) && !model->challenge &&
             !entry->queue.turns);
 }
 

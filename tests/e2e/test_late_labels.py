@@ -6,8 +6,13 @@ import time
 
 import numpy as np
 import pytest
-from harness import mixed_samples
+from harness import mixed_samples, request
 from simulation import NOISE, Pupil, named, rmse, sensors
+
+
+def fates(status):
+    """The counts of `pending` that are not zero."""
+    return {fate: count for fate, count in status["pending"].items() if count and fate != "share"}
 
 
 def test_a_prompt_label_teaches_as_well_as_learn_does(client, rule):
@@ -105,16 +110,19 @@ def test_a_bad_call_keeps_no_row(client, method, params, code):
 def test_waiting_rows_are_bounded_in_count(client):
     pupil = Pupil(client, max_pending=100)
     client.pipeline([("predict", dict(model=pupil.name, x=[i], id=i)) for i in range(250)])
-    assert pupil.call("status")["pending"] == {"waiting": 100, "expired": 0, "evicted": 150}
-    assert client.refusal("label", model=pupil.name, id=149, y=1).code == "unknown_id"
-    assert pupil.call("label", id=150, y=1)["learned"] == 1
+    status = pupil.call("status")
+    assert fates(status) == {"waiting": 100, "evicted": 150}
+    assert status["pending"]["share"] == pytest.approx(0.4, abs=0.08)
+    labels = b"".join(request(i, "label", model=pupil.name, id=i, y=1) for i in range(250))
+    kept = [number for _, number, error, _ in client.finish(labels) if not error]
+    assert len(kept) == 100 and np.mean(kept) == pytest.approx(125, abs=15)
 
 
 def test_waiting_rows_are_bounded_in_bytes(client):
     pupil, row = Pupil(client, kernel="linear"), {f"{i:1000}": 1 for i in range(4000)}
     for i in range(40):
         pupil.call("predict", x=row, id=i)
-    assert pupil.call("status")["pending"] == {"waiting": 33, "expired": 0, "evicted": 7}
+    assert fates(pupil.call("status")) == {"waiting": 33, "evicted": 7}
 
 
 def test_rows_expire_but_a_label_that_came_in_time_stays_learnt(daemon):
@@ -128,7 +136,7 @@ def test_rows_expire_but_a_label_that_came_in_time_stays_learnt(daemon):
     with daemon.connect() as client:
         assert client.refusal("label", model=pupil.name, id=2, y=1).code == "unknown_id"
         status = client.call("status", model=pupil.name)
-    assert (status["seen"], status["pending"]) == (301, {"waiting": 0, "expired": 1, "evicted": 0})
+    assert (status["seen"], fates(status)) == (301, {"labelled": 1, "expired": 1})
 
 
 def test_waiting_rows_survive_restarts_bit_for_bit(daemon, options):

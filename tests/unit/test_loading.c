@@ -78,17 +78,18 @@ TEST(every_dimension_must_belong_to_a_feature)
 TEST(a_pending_row_must_be_one_that_a_prediction_could_leave)
 {
     struct pupil pupil = full_model("classify");
-    struct pending_row *row = pupil.model->pending.rows;
-    const char *x = pending_part(row, PENDING_ROW).bytes;
-    const char *prediction = pending_part(row, PENDING_PREDICTION).bytes;
+    struct pending_row *row = pupil.model->pending->rows;
+    const char *x = pending_x(row).bytes, *prediction = row->notes[NOTE_RECEIPT];
     assert_refused_with(pupil, x, "\xdd\xff\xff\xff\xff", 5); /* an array of 2^32 - 1 values */
     assert_refused_with(pupil, x, "\x80", 1);
-    assert_refused_with(pupil, pending_part(row, PENDING_ID).bytes, "\x02", 1);
+    assert_refused_with(pupil, row->bytes, "\x02", 1);
     assert_refused_with(pupil, prediction + offsetof(struct prediction, class), "\x03", 1);
     assert_refused_with(pupil, prediction + offsetof(struct prediction, classes), "\x04", 1);
     assert_refused_with(pupil, prediction + offsetof(struct prediction, to_previous), &(double){1},
                         sizeof(double));
-    assert_refused_with(pupil, &row->sizes[PENDING_HISTORY], "\x08", 1);
+    assert_refused_with(pupil, &row->note_sizes[NOTE_RECEIPT], "\x08", 1);
+    assert_refused_with(pupil, &row->predicted.time, &(int64_t){INT64_MAX}, sizeof(int64_t));
+    assert_refused_with(pupil, &pupil.model->pending->state.share, &(double){0}, sizeof(double));
     pupil_free(pupil);
 }
 

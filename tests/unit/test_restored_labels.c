@@ -57,7 +57,7 @@ TEST(a_prediction_of_a_class_that_is_gone_gives_way_to_a_fresh_one)
     struct pupil live = taught("", "0123"), older = taught("", "01");
     assert_exactly(pupil_keep(live, 1, ROW(3)).value, 3);
     older.model->pending = live.model->pending;
-    live.model->pending = (struct pending){0};
+    live.model->pending = NULL;
     struct pupil prompt = taught("", "01");
     double fresh = pupil_learn(prompt, ROW(3)).value;
     assert_exactly(pupil_label(older, 1, 3), fresh);
