@@ -61,7 +61,7 @@ static struct pending_group *group_of(struct pending *pending, const struct pend
     return row->hold.safe ? &pending->safe : &pending->sampled;
 }
 
-/* Its order has room. Serials break ties, so that the top is the same however it was filled. */
+/* Its group has room. Serials break ties, so that the top is the same however it was filled. */
 static void join_group(struct pending *pending, struct pending_row *row)
 {
     struct pending_group *group = group_of(pending, row);

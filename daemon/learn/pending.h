@@ -35,7 +35,7 @@ struct pending_row {
     struct hold hold;
     char *notes[NOTES];
     uint32_t note_sizes[NOTES], id_size, x_size;
-    uint32_t place; /* in its group's order */
+    uint32_t place; /* among its group's priorities */
     char bytes[];   /* the id and the features, as MessagePack */
 };
 
@@ -129,6 +129,5 @@ double pending_fullness(const struct pending_group *group, uint32_t most);
 
 static inline uint32_t pending_held(const struct pending *pending)
 {
-    return pending->sampled.order.count + pending->safe.order.count -
-           HASH_COUNT(pending->waiting);
+    return pending->sampled.order.count + pending->safe.order.count - HASH_COUNT(pending->waiting);
 }

@@ -83,23 +83,42 @@ static void watch_for_drift(struct model *model, double error, double negligible
         lesson_start_over(model, keep);
 }
 
-static void judge_class(struct model *model, struct sample *sample, const struct served *served,
-                        uint32_t class, struct workspace *work)
+static double served_probability(const struct served *served, uint32_t class,
+                                 struct workspace *work)
 {
     const struct prediction *then = served->prediction;
     if (served->scores != work->scores)
         calibration_apply(then->sharpness, served->scores, then->classes, work->probabilities);
-    double probability = class < then->classes ? work->probabilities[class] : 0;
+    return class < then->classes ? work->probabilities[class] : 0;
+}
+
+static double class_surprise(double probability)
+{
+    return 0 - log10(greater(probability, 1e-6));
+}
+
+/* The workspace has the probabilities that were served. */
+static void calibrate(struct model *model, const struct served *served, uint32_t class,
+                      const struct workspace *work)
+{
+    if (options_self_tuning(&model->options) && model_resembles(model, served->prediction))
+        calibration_learn(&model->state.calibration, served->prediction, served->scores,
+                          work->probabilities, class);
+}
+
+static void judge_class(struct model *model, struct sample *sample, const struct served *served,
+                        uint32_t class, struct workspace *work)
+{
+    const struct prediction *then = served->prediction;
+    double probability = served_probability(served, class, work);
     score_classification(&model->score, then->value == class, probability, class);
     if (then->classes == 2 && model->classes.count == 2)
         ranking_add(model->score.ranking,
                     (struct ranked_row){then->sharpness * served->scores[0], work->probabilities[0],
                                         then->class, class});
-    if (options_self_tuning(&model->options) && model_resembles(model, then))
-        calibration_learn(&model->state.calibration, then, served->scores, work->probabilities,
-                          class);
+    calibrate(model, served, class, work);
     if (sample->details)
-        sample->surprise = 0 - log10(greater(probability, 1e-6));
+        sample->surprise = class_surprise(probability);
     watch_for_drift(model, 1 - probability, 0.05);
 }
 
@@ -182,6 +201,13 @@ static void remember(struct model *model, double label)
     history[0] = label;
 }
 
+/* A model may learn thousands of rows that were all served while it knew next to nothing. Those
+ * predictions are scored, but it must be tuned by fresh ones, or it would not be tuned at all. */
+static bool has_outgrown(const struct model *model, const struct prediction *then)
+{
+    return model->state.steps >= then->steps + 64 && !model_resembles(model, then);
+}
+
 /* Follows model_predict, which gave `fresh`. */
 static bool teach(struct model *model, struct sample *sample, double label,
                   const struct prediction *fresh, const struct served *served, unsigned watched,
@@ -201,13 +227,18 @@ static bool teach(struct model *model, struct sample *sample, double label,
 
     if (watched & DETAIL_NOVELTY && model->state.steps > 0)
         novelty_learn(&model->novelty, features, fresh, work);
+    const struct served *guide = served, now = {fresh, work->scores, work->opinions};
+    if (served->prediction != fresh && has_outgrown(model, served->prediction))
+        guide = &now;
+    if (classify && guide != served)
+        calibrate(model, guide, (uint32_t)label, work);
     if (classify)
         judge_class(model, sample, served, (uint32_t)label, work);
     else
         label = review_number(model, sample, label, fresh, served->prediction, watched, work);
     if (model->options.transform == TRANSFORM_LOG && model->state.domain.least == 0)
         return true; /* zeros alone give no unit to learn in */
-    if (!lesson_give(model, sample, label, served, grows, work, error))
+    if (!lesson_give(model, sample, label, guide, grows, work, error))
         return false;
     if (model->options.history > 0)
         remember(model, label);
@@ -245,4 +276,21 @@ bool model_learn_late(struct model *model, struct sample *sample, const struct s
 {
     struct prediction fresh;
     return learn(model, sample, served, &fresh, work, error);
+}
+
+bool model_check_label(const struct model *model, struct sample *sample,
+                       const struct served *served, struct workspace *work, struct error *error)
+{
+    double label;
+    struct prediction spare;
+    sample->surprise = 0;
+    if (!read_label(model, sample, &label, error))
+        return false;
+    if (!sample->details || sample->weight == 0)
+        return true;
+    sample->surprise = model->options.task == TASK_CLASSIFY
+                           ? class_surprise(served_probability(served, (uint32_t)label, work))
+                           : interval_surprise(as_learnt(model, served->prediction, true, &spare),
+                                               model_transform(model, label));
+    return true;
 }
