@@ -61,6 +61,8 @@ TEST(a_prediction_of_a_class_that_is_gone_gives_way_to_a_fresh_one)
     struct pupil prompt = taught("", "01");
     double fresh = pupil_learn(prompt, ROW(3)).value;
     assert_exactly(pupil_label(older, 1, 3), fresh);
+    pending_free(older.model->pending); /* which has counted the row */
+    older.model->pending = NULL;
     assert_same_model(older, prompt);
     pupil_free(live);
     pupil_free(older);
