@@ -156,17 +156,18 @@ enum learnd_event_kind {
     LEARND_PREDICTION = 1,
     LEARND_DRIFT = 2,
     LEARND_ANOMALY = 4,
+    LEARND_ALARM = 8,
 
     /* These come unasked. */
-    LEARND_MISSED = 8,        /* the subscriber was too slow */
-    LEARND_DISCONNECTED = 16, /* nothing is heard or counted from here, */
-    LEARND_RECONNECTED = 32,  /* to here */
-    LEARND_OTHER_EVENT = 64,  /* of a kind that is newer than this library */
+    LEARND_MISSED = 16,       /* the subscriber was too slow */
+    LEARND_DISCONNECTED = 32, /* nothing is heard or counted from here, */
+    LEARND_RECONNECTED = 64,  /* to here */
+    LEARND_OTHER_EVENT = 128, /* of a kind that is newer than this library */
 };
 
 struct learnd_interest {
     const char *model; /* a name, which need not exist yet; or a prefix, and then a star */
-    unsigned events;   /* any of the three kinds, joined with |; 0 for all */
+    unsigned events;   /* any of the four kinds, joined with |; 0 for all */
     double threshold;  /* of novelty or surprise, for an anomaly; 0 for the daemon's default */
 };
 
@@ -183,6 +184,7 @@ struct learnd_event {
     struct learnd_value id; /* if the row has one, for a late label */
 
     double error_before, error_after;    /* of a drift */
+    double shift;                        /* of an alarm; NaN when it is cleared */
     uint64_t missed;                     /* samples */
     const char *cause;                   /* of a disconnection */
     const struct msgpack_object *fields; /* the daemon's whole map, or NULL */

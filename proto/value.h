@@ -3,6 +3,7 @@
 
 #include "proto/text.h"
 
+#include <math.h>
 #include <msgpack.h>
 
 /* For a string or a bin. msgpack-c may give an empty one a null pointer. */
@@ -22,6 +23,12 @@ static inline bool value_number(const msgpack_object *value, double *number)
     else
         return false;
     return true;
+}
+
+static inline bool value_is_missing(const msgpack_object *value)
+{
+    double number;
+    return value->type == MSGPACK_OBJECT_NIL || (value_number(value, &number) && isnan(number));
 }
 
 static inline msgpack_object value_of_text(struct text text)

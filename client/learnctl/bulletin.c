@@ -62,6 +62,12 @@ static void print_news(const struct learnd_event *event)
                NUMBER(event->error_before, ERROR_DIGITS), NUMBER(event->error_after, ERROR_DIGITS),
                COUNT(event->seen));
         break;
+    case LEARND_ALARM:
+        if (isnan(event->shift))
+            fputs(" cleared", stdout);
+        else
+            printf(" the target lies %+.1f%% from its reference", 100 * event->shift);
+        break;
     case LEARND_MISSED:
         printf(" %s sample%s went by too fast to be shown", COUNT(event->missed),
                PLURAL(event->missed));

@@ -113,11 +113,20 @@ static const struct command commands[] = {
      "\n"
      "  learnctl top pump/\n"},
     {"watch", command_watch, TAKES_OPTIONS, 0, 0,
-     "Print a model's predictions, drift and anomalies as they happen",
+     "Print a model's predictions, drift, anomalies and alarms as they happen",
      "A name that ends in * stands for all that start so. With --json it prints an event a line.\n"
      "\n"
      "  learnctl watch pump\n"
      "  learnctl watch 'pump/*' events=drift,anomaly threshold=2\n"},
+    {"alarms", command_alarms, TAKES_PREFIX, 0, 0, "List the alarms that are raised",
+     "A model has one if it was given a tolerance, such as alarm=0.05.\n"},
+    {"clear", command_operate, TAKES_MODEL, 0, 0, "Clear a model's alarm",
+     "It comes back if the fault is still there.\n"},
+    {"renew", command_operate, TAKES_MODEL, 0, 0,
+     "Clear a model's alarm, and take what comes from now on for normal", NULL},
+    {"pause", command_operate, TAKES_MODEL, 0, 0,
+     "Stop a model's learning and alarms, as for maintenance", "It goes on predicting.\n"},
+    {"resume", command_operate, TAKES_MODEL, 0, 0, "Let a paused model learn again", NULL},
     {"challenge", command_challenge, TAKES_OPTIONS, 0, 0,
      "Try other options beside a model, on the same samples",
      "The challenger serves no prediction, and replaces any earlier one. status compares the two.\n"

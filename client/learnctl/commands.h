@@ -91,6 +91,8 @@ bool command_weights(struct session *session);
 bool command_list(struct session *session);
 bool command_top(struct session *session);
 bool command_watch(struct session *session);
+bool command_alarms(struct session *session);
+bool command_operate(struct session *session);
 bool command_challenge(struct session *session);
 bool command_promote(struct session *session);
 bool command_dismiss(struct session *session);

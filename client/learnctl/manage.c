@@ -1,6 +1,7 @@
 /* The commands that make one call and print its result. */
 #include "client/learnctl/challenger.h"
 #include "client/learnctl/commands.h"
+#include "client/learnctl/operate.h"
 #include "client/learnctl/options.h"
 #include "client/learnctl/score.h"
 #include "client/learnctl/show.h"
@@ -103,6 +104,7 @@ static void print_status(const struct invocation *given, const msgpack_object *s
         print_classes(reply_array(status, "classes"));
     print_pending(value_find(status, "pending"));
     print_drift(value_find(status, "drift"));
+    operate_print(status);
     if (!template_is_name(given->model))
         score_print(status);
     challenger_print(given, status);

@@ -5,9 +5,9 @@
 #include "proto/clock.h"
 
 /* In the order of their bits. */
-static const char *const kind_words[] = {"prediction", "drift", "anomaly", "missed"};
+static const char *const kind_words[] = {"prediction", "drift", "anomaly", "alarm", "missed"};
 
-enum { ALL_ASKED_FOR = LEARND_PREDICTION | LEARND_DRIFT | LEARND_ANOMALY };
+enum { ALL_ASKED_FOR = LEARND_PREDICTION | LEARND_DRIFT | LEARND_ANOMALY | LEARND_ALARM };
 
 static void pack_kinds(struct buffer *out, unsigned kinds)
 {
@@ -40,6 +40,7 @@ struct learnd_event events_local(enum learnd_event_kind kind)
         .surprise = NAN,
         .error_before = NAN,
         .error_after = NAN,
+        .shift = NAN,
         .cause = "",
     };
 }
@@ -62,6 +63,7 @@ bool events_unpack(const msgpack_object *fields, msgpack_zone *zone, struct lear
         .surprise = reply_number(fields, "surprise"),
         .error_before = reply_number(fields, "error_before"),
         .error_after = reply_number(fields, "error_after"),
+        .shift = reply_number(fields, "shift"),
         .missed = reply_count(fields, "count"),
         .cause = "",
         .fields = fields,

@@ -159,9 +159,9 @@ bool link_revive(struct learnd_link *link, struct learnd_error *error)
 
 static bool is_safe_to_repeat(const char *method)
 {
-    static const char *const safe[] = {"predict", "status",  "create",  "ping",
-                                       "list",    "explain", "weights", "snapshots",
-                                       "export",  "backup",  "set"};
+    static const char *const safe[] = {"predict", "status",  "create",    "ping",   "list",
+                                       "explain", "weights", "snapshots", "export", "backup",
+                                       "set",     "alarms",  "pause",     "resume"};
     for (size_t i = 0; i < COUNT_OF(safe); i++)
         if (strcmp(method, safe[i]) == 0)
             return true;

@@ -39,6 +39,7 @@ static const struct {
     [ARGUMENT_LIMIT] = {TEXT("limit"), IS(POSITIVE_INTEGER), "a whole number"},
     [ARGUMENT_TIME] = {TEXT("time"), IS(POSITIVE_INTEGER) | IS(NEGATIVE_INTEGER),
                        "a whole number of nanoseconds since 1970"},
+    [ARGUMENT_DEVICE] = {TEXT("device"), IS(STR), "a string"},
     [ARGUMENT_EVENTS] = {TEXT("events"), IS(STR) | IS(ARRAY), "a word or an array of them"},
     [ARGUMENT_THRESHOLD] = {TEXT("threshold"), NUMBER, "a number"},
 };

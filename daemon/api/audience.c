@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-const char *const event_names[EVENTS] = {"prediction", "drift", "anomaly"};
+const char *const event_names[EVENTS] = {"prediction", "drift", "anomaly", "alarm"};
 
 static struct follower **row_for(struct audience *audience, struct text model)
 {
@@ -70,7 +70,7 @@ static void gather_row(struct follower *row, struct text model, uint64_t samples
     for (struct follower *follower = row; follower; follower = follower->next) {
         if (!follows(follower, model))
             continue;
-        if (follower->events & EVENTS_OF_SAMPLES && !follower->has_room(follower)) {
+        if (samples > 0 && follower->events & EVENTS_OF_SAMPLES && !follower->has_room(follower)) {
             follower->missed += samples;
             continue;
         }

@@ -14,6 +14,16 @@ bool clearance_check_name(const struct call *call, struct text name, struct erro
                 QUOTE(text_of(call->grant->prefix)));
 }
 
+bool clearance_check_streams(struct call *call, const struct wiring *wiring)
+{
+    for (struct text list = wiring->stream, stream; wiring_next(&list, &stream);)
+        if (!grant_covers(call->grant, stream) || strchr(call->grant->prefix, '*'))
+            return FAIL(&call->error, ERROR_FORBIDDEN,
+                        "the token is only for streams whose names start with %s",
+                        QUOTE(text_of(call->grant->prefix)));
+    return true;
+}
+
 /* For a later label to teach. */
 static bool keeps_row(const struct call *call)
 {
@@ -147,7 +157,8 @@ bool clearance_add(struct call *call)
 {
     struct service *service = call->service;
     struct text name = call_model_name(call);
-    if (!name_check(name, "a model", LIMIT_MODEL_NAME_BYTES, &call->error))
+    if (!name_check(name, "a model", LIMIT_MODEL_NAME_BYTES, &call->error) ||
+        !clearance_check_streams(call, call->fetched.model->wiring))
         return false;
     if (service->registry.roster.count >= service->policy->most_models)
         return FAIL(&call->error, ERROR_LIMIT_EXCEEDED,

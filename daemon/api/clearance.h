@@ -17,3 +17,6 @@ bool clearance_add(struct call *call);
 
 /* Whether a call failed since the daemon was at its limit on memory. */
 bool clearance_lacked_room(const struct call *call);
+
+/* A model shows its followers what it is fed, so a token may wire it only to what is its own. */
+bool clearance_check_streams(struct call *call, const struct wiring *wiring);

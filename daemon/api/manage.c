@@ -1,4 +1,5 @@
 /* The methods about which models exist. */
+#include "daemon/api/alarm.h"
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/api/origin.h"
@@ -43,7 +44,8 @@ enum progress method_create(struct call *call)
 enum progress method_set(struct call *call)
 {
     struct recipe recipe;
-    if (!origin_read_changes(call, call->entry->model, PICK_ALL, &recipe))
+    if (!origin_read_changes(call, call->entry->model, PICK_ALL, &recipe) ||
+        !clearance_check_streams(call, &recipe.wiring))
         return CALL_FAILED;
     if (!service_rewire(call->service, call->entry, &recipe.wiring))
         return CALL_FAIL_MEMORY(call);
@@ -54,6 +56,7 @@ enum progress method_drop(struct call *call)
 {
     if (!committer_erase(&call->service->committer, call->entry))
         return CALL_FAIL_MEMORY(call);
+    alarm_announce(call->service, call->entry->name, (struct alarm){0});
     queue_leave(&call->turn);
     registry_remove(&call->service->registry, call->entry);
     call->entry = NULL;

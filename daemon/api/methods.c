@@ -25,7 +25,8 @@ const struct method methods[] = {
     {TEXT("label"), method_label, RIGHT_LEARN, MODEL | LESSON | TAKES(ARGUMENT_ID),
      METHOD_CHANGES | METHOD_JOURNALLED},
     {TEXT("record"), method_record, RIGHT_LEARN,
-     MODEL | TAKES(ARGUMENT_X) | TAKES(ARGUMENT_TIME) | TAKES(ARGUMENT_PREDICTIONS),
+     MODEL | TAKES(ARGUMENT_X) | TAKES(ARGUMENT_TIME) | TAKES(ARGUMENT_DEVICE) |
+         TAKES(ARGUMENT_PREDICTIONS),
      METHOD_CHANGES | METHOD_GROWS | TAKES_SAMPLES},
     {TEXT("create"), method_create, RIGHT_LEARN, OPTIONS,
      METHOD_CHANGES | METHOD_CREATES | METHOD_USES_TEMPLATE},
@@ -55,6 +56,9 @@ const struct method methods[] = {
     {TEXT("dismiss"), method_dismiss, RIGHT_ADMIN, MODEL, METHOD_CHANGES},
     {TEXT("pause"), method_pause, RIGHT_ADMIN, MODEL, OPERATES},
     {TEXT("resume"), method_resume, RIGHT_ADMIN, MODEL, OPERATES},
+    {TEXT("alarms"), method_alarms, RIGHT_PREDICT, TAKES(ARGUMENT_PREFIX), 0},
+    {TEXT("clear"), method_clear, RIGHT_ADMIN, MODEL, OPERATES},
+    {TEXT("renew"), method_renew, RIGHT_ADMIN, MODEL, OPERATES},
     {TEXT("ping"), method_ping, RIGHT_PREDICT, 0, 0},
     {TEXT("auth"), method_auth, RIGHT_NONE, TAKES(ARGUMENT_TOKEN), 0},
 };

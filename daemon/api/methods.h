@@ -39,7 +39,7 @@ method_handler method_status, method_weights, method_explain, method_trace;
 method_handler method_create, method_set, method_drop, method_list, method_ping, method_auth;
 method_handler method_snapshot, method_snapshots, method_forget, method_restore;
 method_handler method_export, method_import, method_backup;
-method_handler method_pause, method_resume;
+method_handler method_pause, method_resume, method_alarms, method_clear, method_renew;
 method_handler method_challenge, method_promote, method_dismiss;
 
 /* Journals a call that has changed its model. */

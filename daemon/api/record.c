@@ -1,7 +1,8 @@
 /* The method for flat records, which hold their own label if they have one. */
+#include "daemon/api/alarm.h"
 #include "daemon/api/answer.h"
-#include "daemon/api/events.h"
 #include "daemon/api/methods.h"
+#include "daemon/api/passage.h"
 #include "daemon/api/teaching.h"
 #include "daemon/learn/records/station.h"
 #include "daemon/log.h"
@@ -32,31 +33,28 @@ static void echo(struct call *call, const char *key, const msgpack_object *value
     }
 }
 
-static enum progress reply(struct call *call)
+static void reply(const struct passage *passage)
 {
-    const struct model *model = call->entry->model;
-    const struct batch *batch = &call->batch;
-    const msgpack_object *label = call->split.label, *time = call->arguments.values[ARGUMENT_TIME];
-    struct service_tally *tally = &call->service->tally;
+    struct call *call = passage->call;
     struct buffer *out = &call->result;
-    bool answers = batch->whole_answers && !batch->duplicates, learnt = label && !batch->duplicates;
-    tally->learned += learnt;
-    tally->predicted += !label;
-    tally->duplicates += batch->duplicates;
-    pack_map(out, answers ? 4 + answer_fields(model) + (label != NULL) + (time != NULL) : 3);
+    bool answers = passage->answers && !passage->is_duplicate;
+    size_t echoes =
+        1 + (size_t)(passage->label != NULL) + (passage->time != NULL) + (passage->device.size > 0);
+    pack_map(out, 3 + (answers ? echoes + answer_fields(passage->model) : 0));
     pack_string(out, "learned");
-    pack_count(out, learnt);
+    pack_count(out, passage->learned);
     pack_string(out, "duplicates");
-    pack_count(out, batch->duplicates);
+    pack_count(out, passage->is_duplicate);
     pack_string(out, "seen");
-    pack_count(out, model->state.seen);
-    if (answers) {
-        echo(call, "model", call->arguments.values[ARGUMENT_MODEL]);
-        echo(call, "label", label);
-        echo(call, "time", time);
-        batch_pack_list(&batch->lists[PREDICTIONS], 1, true, out);
-    }
-    return CALL_DONE;
+    pack_count(out, passage->model->state.seen);
+    if (!answers)
+        return;
+    msgpack_object device = value_of_text(passage->device);
+    echo(call, "model", call->arguments.values[ARGUMENT_MODEL]);
+    echo(call, "device", passage->device.size > 0 ? &device : NULL);
+    echo(call, "label", passage->label);
+    echo(call, "time", passage->time);
+    batch_pack_list(&call->batch.lists[PREDICTIONS], 1, true, out);
 }
 
 /* A target that is misspelt, or not given, would otherwise pass in silence. */
@@ -74,63 +72,44 @@ static void hint_at_target(struct call *call)
     entry->needs_no_hint = true;
 }
 
-static enum progress only_predict(struct call *call)
+static void account(const struct passage *passage)
 {
-    struct model *model = call->entry->model;
-    struct gathering gathering = events_gather(call, 1);
-    bool detailed = call->batch.whole_answers || gathering.followers;
-    struct sample sample = {.x = &call->split.row, .details = detailed ? DETAIL_ALL : 0};
-    struct prediction prediction;
-    call->effort += call->batch.row_effort;
-    if (!model_predict(model, &sample, &prediction, call->work, &call->error))
-        return CALL_FAILED;
-    if (call->batch.whole_answers)
-        answer_pack(model, &prediction, call->work, &call->batch.lists[PREDICTIONS]);
-    events_of_sample(&gathering, call, &sample, &prediction);
-    hint_at_target(call);
-    call->fetched.needless = true;
-    return reply(call);
-}
-
-/* A step that diverges may have touched the scalers, so a replay must take it too. */
-static enum progress teach(struct call *call, const uint64_t *mark)
-{
-    struct model *model = call->entry->model;
-    struct batch *batch = &call->batch;
-    if (mark && !(station_of(model) && repeats_reserve(&model->station->repeats)))
-        return CALL_FAIL_MEMORY(call);
-    call->arguments.values[ARGUMENT_X] = &call->split.row;
-    call->arguments.values[ARGUMENT_Y] = call->split.label;
-    teaching_slice(call, NULL);
-    if (mark && !batch->refused)
-        repeats_add(&model->station->repeats, *mark, call->time);
-    if (call->replaying)
-        return batch->starved ? CALL_FAIL_MEMORY(call) : CALL_DONE;
-    if (!batch->refused || call->error.code == ERROR_DIVERGED)
+    struct call *call = passage->call;
+    call->batch.starved = passage->starved;
+    if (passage->has_changed)
         call_record(call);
-    call->service->tally.refused += batch->refused;
-    return batch->refused ? CALL_FAILED : reply(call);
+    call->fetched.needless = !passage->has_changed;
+    call->service->tally.learned += passage->learned;
+    call->service->tally.duplicates += passage->is_duplicate;
+    if (passage->label || !isnan(passage->model->wiring->window))
+        call->entry->needs_no_hint |= passage->model->wiring->target.size > 0;
+    hint_at_target(call);
+    if (station_alarm(passage->model).shift != 0)
+        alarm_announce(call->service, call->entry->name, station_alarm(passage->model));
 }
 
 enum progress method_record(struct call *call)
 {
     if (!check(call))
         return CALL_FAILED;
-    const struct model *model = call->entry->model;
-    const msgpack_object_map *fields = &call->arguments.values[ARGUMENT_X]->via.map;
-    const msgpack_object *time = call->arguments.values[ARGUMENT_TIME];
-    if (!split_record(&call->split, model->wiring, fields, time ? &time->via.i64 : NULL))
-        return CALL_FAIL_MEMORY(call);
+    const msgpack_object *const *given = call->arguments.values;
+    struct model *model = call->entry->model;
+    struct passage passage = {call, model, &given[ARGUMENT_X]->via.map,
+                              .time = given[ARGUMENT_TIME]};
+    struct spelt room;
+    passage.label = split_label(model->wiring, passage.fields);
+    passage.device = given[ARGUMENT_DEVICE]
+                         ? value_text(given[ARGUMENT_DEVICE])
+                         : split_device(passage.fields, model->wiring->key, &room);
+    passage.answers = !call->replaying && arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
     batch_open_one(&call->batch, model, call->packed_params.size);
-    call->batch.whole_answers = arguments_flag(&call->arguments, ARGUMENT_PREDICTIONS);
-    if (!call->split.label)
-        return call->replaying ? CALL_DONE : only_predict(call);
-    call->entry->needs_no_hint = true;
-    if (!time)
-        return teach(call, NULL);
-    uint64_t mark = repeats_mark(fields, time->via.i64);
-    call->batch.duplicates = model->station && repeats_have(&model->station->repeats, mark);
-    if (!call->batch.duplicates)
-        return teach(call, &mark);
-    return call->replaying ? CALL_DONE : reply(call);
+    bool taken = passage_take(&passage);
+    if (call->replaying)
+        return passage.starved || (!taken && call->error.code == ERROR_OUT_OF_MEMORY)
+                   ? CALL_FAIL_MEMORY(call)
+                   : CALL_DONE;
+    account(&passage);
+    if (taken)
+        reply(&passage);
+    return taken ? CALL_DONE : CALL_FAILED;
 }

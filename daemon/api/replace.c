@@ -1,5 +1,6 @@
 #include "daemon/api/replace.h"
 
+#include "daemon/api/alarm.h"
 #include "daemon/api/clearance.h"
 #include "daemon/api/methods.h"
 #include "daemon/learn/late.h"
@@ -47,6 +48,9 @@ static bool wire(struct call *call, struct model *heir)
 static bool install(struct call *call, bool keep_pending, const char **undo)
 {
     struct entry *entry = call->entry;
+    if (call->arguments.values[ARGUMENT_DATA] &&
+        !clearance_check_streams(call, call->fetched.model->wiring))
+        return false;
     if (!wire(call, call->fetched.model))
         return FAIL_MEMORY(&call->error);
     if (!entry->model)
@@ -63,6 +67,7 @@ bool replace_model(struct call *call, bool keep_pending)
     const char *undo = NULL;
     if (call->entry ? !install(call, keep_pending, &undo) : !clearance_add(call))
         return false;
+    alarm_announce(call->service, call->entry->name, station_alarm(call->entry->model));
     pack_map(&call->result, 2);
     pack_string(&call->result, "seen");
     pack_count(&call->result, call->entry->model->state.seen);

@@ -1,7 +1,9 @@
 #include "daemon/api/service.h"
 
+#include "daemon/api/alarm.h"
 #include "daemon/api/replay.h"
 #include "daemon/api/settler.h"
+#include "daemon/learn/records/station.h"
 #include "daemon/log.h"
 #include "daemon/models/memo.h"
 #include "daemon/store/folder.h"
@@ -87,11 +89,13 @@ bool service_rewire(struct service *service, struct entry *entry, const struct w
         wiring_free(copy);
         return false;
     }
+    station_rewire(entry->model, copy);
     wiring_free(entry->model->wiring);
     entry->model->wiring = copy;
     entry->needs_no_hint = false;
     log_line(LOG_INFO, "model %s: its %s is changed", QUOTE(text_of(entry->name)), option);
     service_save_afresh(service, entry);
+    alarm_announce(service, entry->name, station_alarm(entry->model));
     return true;
 }
 

@@ -24,7 +24,7 @@ static void add(struct delivery *delivery, const char *key, msgpack_object value
         (msgpack_object_kv){value_of_string(key), value};
 }
 
-static bool begin_call(struct delivery *delivery, struct call *call)
+static bool begin_call(struct delivery *delivery, struct text device, struct call *call)
 {
     const struct flat_record *record = &delivery->record;
     delivery->map = (msgpack_object){MSGPACK_OBJECT_MAP, .via.map = {0, delivery->pairs}};
@@ -33,6 +33,8 @@ static bool begin_call(struct delivery *delivery, struct call *call)
     add(delivery, "x", (msgpack_object){MSGPACK_OBJECT_MAP, .via.map = record->values});
     if (record->has_time)
         add(delivery, "time", value_of_integer(record->time));
+    if (device.size > 0)
+        add(delivery, "device", value_of_text(device));
     if (delivery->wants_predictions)
         add(delivery, "predictions", (msgpack_object){MSGPACK_OBJECT_BOOLEAN, .via.boolean = true});
     buffer_truncate(&delivery->packed, 0);
@@ -55,9 +57,13 @@ enum delivery_step delivery_next(struct delivery *delivery, struct call *call)
             return DELIVERY_REFUSED;
     }
     delivery->latest = delivery->next;
-    delivery->model = text_of(delivery->plan.bytes + delivery->next);
-    delivery->next += delivery->model.size + 1;
-    return begin_call(delivery, call) ? DELIVERY_BEGUN : DELIVERY_REFUSED;
+    struct destination destination;
+    struct text rest = {delivery->plan.bytes + delivery->next,
+                        delivery->plan.size - delivery->next};
+    plan_next(&rest, &destination);
+    delivery->model = destination.model;
+    delivery->next = delivery->plan.size - rest.size;
+    return begin_call(delivery, destination.device, call) ? DELIVERY_BEGUN : DELIVERY_REFUSED;
 }
 
 /* A model that does not fit for seconds on end never will, and must not hold up the others. */

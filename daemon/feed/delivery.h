@@ -24,7 +24,7 @@ struct delivery {
 
     struct flat_record record;
     bool planned;
-    struct buffer plan; /* the names still to visit, from `next` on, each ending in a NUL */
+    struct buffer plan; /* see plan.h; what is from `next` on is still to be visited */
     size_t latest, next;
     msgpack_object params, map;
     msgpack_object_kv pairs[5];

@@ -1,42 +1,91 @@
 #include "daemon/feed/plan.h"
 
+#include "daemon/learn/records/split.h"
 #include "daemon/models/names.h"
-#include "proto/value.h"
 
-#include <inttypes.h>
-#include <math.h>
-
-struct spelling {
-    char bytes[24];
+struct planner {
+    struct buffer *plan;
+    const struct registry *registry;
+    const struct flat_record *record;
+    const struct record_route *unserved; /* a template for which the record names no device */
+    struct error *error;
 };
 
-/* Empty unless the record has a string or a whole number there. */
-static struct text device_of(const struct flat_record *record, const char *key,
-                             struct spelling *room)
+bool plan_next(struct text *plan, struct destination *destination)
 {
-    const msgpack_object *value =
-        value_find(&(msgpack_object){MSGPACK_OBJECT_MAP, .via.map = record->values}, key);
-    double number;
-    room->bytes[0] = '\0';
-    if (value && value->type == MSGPACK_OBJECT_STR)
-        return value_text(value);
-    if (value && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
-        snprintf(room->bytes, sizeof room->bytes, "%" PRIu64, value->via.u64);
-    else if (value && value_number(value, &number) && number == floor(number) &&
-             fabs(number) < 0x1p53)
-        snprintf(room->bytes, sizeof room->bytes, "%.0f", number);
-    return text_of(room->bytes);
+    return wiring_next(plan, &destination->model) && wiring_next(plan, &destination->device);
 }
 
-/* Ends the name that began at `start`. */
-static bool end_name(struct buffer *plan, size_t start, struct error *error)
+static bool is_planned(struct text plan, struct text model)
 {
+    for (struct destination each; plan_next(&plan, &each);)
+        if (text_equal(each.model, model))
+            return true;
+    return false;
+}
+
+/* The model's name is the two parts together. */
+static bool add(struct planner *planner, struct text start, struct text end, struct text device)
+{
+    struct buffer *plan = planner->plan;
+    size_t before = plan->size;
+    buffer_append(plan, start.bytes, start.size);
+    buffer_append(plan, end.bytes, end.size);
+    buffer_append(plan, "", 1);
+    buffer_append(plan, device.bytes, device.size);
     buffer_append(plan, "", 1);
     if (plan->failed)
-        return FAIL_MEMORY(error);
-    struct text name = {plan->bytes + start, plan->size - start - 1};
-    return (name.size <= LIMIT_MODEL_NAME_BYTES && !memchr(name.bytes, '\0', name.size)) ||
-           name_check(name, "a model", LIMIT_MODEL_NAME_BYTES, error);
+        return FAIL_MEMORY(planner->error);
+    struct text model = {plan->bytes + before, start.size + end.size};
+    if (model.size > LIMIT_MODEL_NAME_BYTES || memchr(model.bytes, '\0', model.size))
+        return name_check(model, "a model", LIMIT_MODEL_NAME_BYTES, planner->error);
+    if (is_planned((struct text){plan->bytes, before}, model))
+        buffer_truncate(plan, before);
+    return true;
+}
+
+/* A star stands for the rest of a level. What the first one stands for is the device. */
+static bool matches(const char *pattern, struct text stream, struct text *device)
+{
+    const char *at = stream.bytes, *end = at + stream.size;
+    *device = (struct text){0};
+    for (; *pattern; pattern++) {
+        const char *start = at;
+        while (*pattern == '*' && at < end && *at != '/' && *at != '\0')
+            at++;
+        if (*pattern == '*' && !device->bytes)
+            *device = (struct text){start, (size_t)(at - start)};
+        else if (*pattern != '*' && (at == end || *at++ != *pattern))
+            return false;
+    }
+    return at == end;
+}
+
+static bool add_listener(struct planner *planner, const struct record_route *route,
+                         struct text starred)
+{
+    struct spelt room;
+    struct text name = text_of(route->name), nothing = text_of("");
+    struct text keyed = split_device(&planner->record->values, route->key, &room);
+    struct text device = keyed.size > 0 ? keyed : starred;
+    if (!name_is_template(name))
+        return add(planner, name, nothing, keyed.size > 0 ? nothing : starred);
+    if (device.size > 0)
+        return add(planner, (struct text){name.bytes, name.size - 1}, device, nothing);
+    planner->unserved = route;
+    return true;
+}
+
+static bool add_listeners(struct planner *planner)
+{
+    struct text list, pattern, starred;
+    for (const struct record_route *route = planner->registry->routes.by_name; route;
+         route = route->hh.next)
+        for (list = route->streams; wiring_next(&list, &pattern);)
+            if (matches(pattern.bytes, planner->record->stream, &starred) &&
+                !add_listener(planner, route, starred))
+                return false;
+    return true;
 }
 
 /* The route of the template that makes the models STREAM/DEVICE, if it has a key. */
@@ -48,7 +97,8 @@ static const struct record_route *route_below(const struct registry *registry, s
     *(char *)mempcpy(folder, stream.bytes, stream.size) = '/';
     struct text template =
         registry_template_for(registry, (struct text){folder, stream.size + 1}, room);
-    return routes_find(&registry->routes, template);
+    const struct record_route *route = routes_find(&registry->routes, template);
+    return route && route->key.size > 0 ? route : NULL;
 }
 
 /* As the topic pump/7 does. */
@@ -65,38 +115,45 @@ static bool is_covered(const struct registry *registry, struct text name)
     return registry_template_for(registry, name, room).size > 0;
 }
 
-static bool fill(struct buffer *plan, const struct call *call, const struct flat_record *record,
-                 struct error *error)
+static bool add_by_name(struct planner *planner)
 {
-    const struct registry *registry = &call->service->registry;
-    struct text stream = record->stream;
-    struct spelling room;
+    const struct registry *registry = planner->registry;
+    struct text stream = planner->record->stream, nothing = text_of("");
     const struct record_route *route = route_below(registry, stream);
-    struct text device = route ? device_of(record, route->key, &room) : text_of("");
-    if (device.size > 0 && !names_device(stream, device)) {
-        buffer_append(plan, stream.bytes, stream.size);
-        buffer_append(plan, "/", 1);
-        buffer_append(plan, device.bytes, device.size);
-        if (!end_name(plan, 0, error))
+    struct spelt room;
+    struct text device =
+        route ? split_device(&planner->record->values, route->key, &room) : nothing;
+    bool goes_below = device.size > 0 && !names_device(stream, device);
+    char folder[LIMIT_MODEL_NAME_BYTES + 1];
+    if (goes_below) {
+        *(char *)mempcpy(folder, stream.bytes, stream.size) = '/';
+        if (!add(planner, (struct text){folder, stream.size + 1}, device, nothing))
             return false;
     }
-    if (route && !roster_has(&registry->roster, stream)) {
-        if (plan->size > 0)
-            return true;
-        if (!is_covered(registry, stream) && grant_covers(call->grant, text_of(route->name)))
-            return FAIL(error, ERROR_BAD_REQUEST,
-                        "the record has no %s, which template %s needs to name its model",
-                        QUOTE(text_of(route->key)), QUOTE(text_of(route->name)));
-    }
-    size_t start = plan->size;
-    buffer_append(plan, stream.bytes, stream.size);
-    return end_name(plan, start, error);
+    if (roster_has(&registry->roster, stream) || (!goes_below && is_covered(registry, stream)))
+        return add(planner, stream, nothing, nothing);
+    if (route && !goes_below)
+        planner->unserved = route;
+    return true;
+}
+
+static bool add_last_resort(struct planner *planner, const struct grant *grant)
+{
+    const struct record_route *route = planner->unserved;
+    if (!route || !grant_covers(grant, text_of(route->name)))
+        return add(planner, planner->record->stream, text_of(""), text_of(""));
+    return FAIL(planner->error, ERROR_BAD_REQUEST,
+                "the record has no %s, which template %s needs to name its model",
+                QUOTE(route->key.size > 0 ? route->key : text_of("key")),
+                QUOTE(text_of(route->name)));
 }
 
 bool plan_make(struct buffer *plan, const struct flat_record *record, struct call *call)
 {
+    struct planner planner = {plan, &call->service->registry, record, NULL, &call->error};
     buffer_truncate(plan, 0);
-    bool good = fill(plan, call, record, &call->error);
+    bool good = add_listeners(&planner) && add_by_name(&planner) &&
+                (plan->size > 0 || add_last_resort(&planner, call->grant));
     if (!good)
         buffer_truncate(plan, 0);
     return good;

@@ -188,6 +188,18 @@ static void write_listing(const msgpack_object *listing, struct buffer *out)
         write_column(&columns[i], models, out);
 }
 
+void metrics_write_alarms(const struct alarms *alarms, const struct grant *grant,
+                          struct buffer *out)
+{
+    struct family family = {"model_alarm", "1 while its alarm is raised."};
+    size_t count = 0;
+    write_heading(out, family);
+    for (const struct raised *each = alarms->by_model; each; each = each->hh.next)
+        if (grant_covers(grant, text_of(each->model)) && count++ < MOST_ALARMS)
+            write_series(out, family, "model", text_of(each->model), 1);
+    write_figure(out, (struct family){"alarms", "Models whose alarms are raised."}, (double)count);
+}
+
 void metrics_write_models(const struct buffer *listing, struct buffer *out)
 {
     msgpack_object value;

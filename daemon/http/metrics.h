@@ -11,5 +11,10 @@
 /* The figures of the whole daemon. */
 void metrics_write_daemon(const struct http *http, struct buffer *out);
 
+/* Those within the token's reach, of which so many are named. */
+enum { MOST_ALARMS = 1000 };
+void metrics_write_alarms(const struct alarms *alarms, const struct grant *grant,
+                          struct buffer *out);
+
 /* From the result of that call. */
 void metrics_write_models(const struct buffer *listing, struct buffer *out);

@@ -43,6 +43,8 @@ static enum MHD_Result serve_metrics(struct exchange *exchange, const char *path
     buffer_truncate(&exchange->body, 0);
     if (sees_all)
         metrics_write_daemon(exchange->http, &exchange->body);
+    metrics_write_alarms(&exchange->http->service->registry.alarms, exchange->call.grant,
+                         &exchange->body);
     if (!exchange->failed)
         metrics_write_models(&exchange->call.result, &exchange->body);
     return reply_buffer(exchange->connection, METRICS_TYPE, &exchange->body);

@@ -42,12 +42,13 @@ static bool check_archive(const struct archive *archive, struct error *error)
 }
 
 /* Even after a failure, the model is the caller's to free. */
-static bool load_model(struct archive *archive, struct model **model, struct error *error)
+static bool load_model(struct archive *archive, bool wired, struct model **model,
+                       struct error *error)
 {
     struct recipe recipe;
     if (!load_recipe(&archive->in, &recipe, error))
         return false;
-    *model = model_new(&recipe.options, &recipe.wiring);
+    *model = model_new(&recipe.options, wired ? &recipe.wiring : &no_wiring);
     if (archive_allocated(archive, *model))
         model_archive(*model, archive);
     if (archive_loading(archive))
@@ -60,7 +61,7 @@ static bool load_challenge(struct archive *archive, struct model *model, struct 
     struct challenge *challenge = model->challenge = heap_zeroed(sizeof *challenge);
     if (!archive_allocated(archive, challenge) || !ARCHIVE(archive, challenge->state))
         return check_archive(archive, error);
-    if (!load_model(archive, &challenge->challenger, error))
+    if (!load_model(archive, false, &challenge->challenger, error))
         return false;
     archive_expect(archive, archive->in.size == 0 && challenge_is_sound(model));
     return check_archive(archive, error);
@@ -70,11 +71,23 @@ struct model *checkpoint_load(struct text bytes, struct error *error)
 {
     struct archive archive = {.in = bytes};
     struct model *model = NULL;
-    if (load_model(&archive, &model, error) &&
+    if (load_model(&archive, true, &model, error) &&
         (archive.in.size == 0 || load_challenge(&archive, model, error)))
         return model;
     model_free(model);
     return NULL;
+}
+
+void checkpoint_archive_unwired(struct model **model, struct archive *archive)
+{
+    struct error error;
+    if (archive->out) {
+        recipe_pack(&(*model)->options, &no_wiring, archive->out);
+        model_archive(*model, archive);
+    } else if (archive_loading(archive) && !load_model(archive, false, model, &error)) {
+        archive_allocated(archive, error.code != ERROR_OUT_OF_MEMORY);
+        archive_expect(archive, false);
+    }
 }
 
 struct model *checkpoint_copy(struct model *model, struct error *error)

@@ -97,6 +97,8 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
 
 /* teach.c */
 
+bool model_takes_label(const struct model *model, const msgpack_object *label, struct error *error);
+
 /* A prediction made earlier, with what it rested on. */
 struct served {
     const struct prediction *prediction;

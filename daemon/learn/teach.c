@@ -52,6 +52,11 @@ static bool read_label(const struct model *model, const struct sample *sample, d
                 lowest == 0 ? ", since the model has transform log" : "");
 }
 
+bool model_takes_label(const struct model *model, const msgpack_object *label, struct error *error)
+{
+    return read_label(model, &(struct sample){.label = *label}, &(double){0}, error);
+}
+
 /* Whether a given step has run away, or would. The learners check each step too, but only after
  * the scalers have seen the sample. */
 static bool diverges(const struct model *model, double label, const struct workspace *work)

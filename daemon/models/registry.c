@@ -63,7 +63,7 @@ struct entry *registry_recall(struct registry *registry, struct text name)
 
 bool registry_route(struct registry *registry, struct text name, const struct wiring *wiring)
 {
-    return routes_set(&registry->routes, name, routes_key_of(name, wiring));
+    return routes_set(&registry->routes, name, wiring);
 }
 
 static void strike_off(struct registry *registry, struct text name)
@@ -101,5 +101,6 @@ void registry_free(struct registry *registry)
 {
     TABLE_FREE(registry->entries, entry_free);
     roster_free(&registry->roster);
+    alarms_free(&registry->alarms);
     routes_free(&registry->routes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/learn/table.h"
+#include "daemon/models/alarms.h"
 #include "daemon/models/ledger.h"
 #include "daemon/models/queue.h"
 #include "daemon/models/roster.h"
@@ -24,6 +25,7 @@ struct entry {
 struct registry {
     struct roster roster;
     struct routes routes;
+    struct alarms alarms;
     struct entry *entries, *oldest;
 };
 

@@ -2,9 +2,9 @@
 
 #include "daemon/models/names.h"
 
-struct text routes_key_of(struct text name, const struct wiring *wiring)
+bool routes_are_needed(struct text name, const struct wiring *wiring)
 {
-    return name_is_template(name) ? wiring->key : (struct text){0};
+    return wiring->stream.size > 0 || (name_is_template(name) && wiring->key.size > 0);
 }
 
 static struct record_route *find(const struct routes *routes, struct text name)
@@ -19,13 +19,20 @@ const struct record_route *routes_find(const struct routes *routes, struct text 
     return find(routes, name);
 }
 
-static bool add(struct routes *routes, struct text name, struct text key)
+static struct text place(char *at, struct text text)
 {
-    struct record_route *route = heap_zeroed(sizeof *route + name.size + key.size + 2);
+    return (struct text){text.size ? memcpy(at, text.bytes, text.size) : at, text.size};
+}
+
+static bool add(struct routes *routes, struct text name, const struct wiring *wiring)
+{
+    struct record_route *route =
+        heap_zeroed(sizeof *route + name.size + 1 + wiring->key.size + wiring->stream.size);
     if (!route)
         return false;
-    memcpy(route->name, name.bytes, name.size);
-    route->key = memcpy(route->name + name.size + 1, key.bytes, key.size);
+    place(route->name, name);
+    route->key = place(route->name + name.size + 1, wiring->key);
+    route->streams = place(route->name + name.size + 1 + route->key.size, wiring->stream);
     HASH_ADD_KEYPTR(hh, routes->by_name, route->name, (unsigned)name.size, route);
     if (route->hh.tbl)
         return true;
@@ -33,10 +40,10 @@ static bool add(struct routes *routes, struct text name, struct text key)
     return false;
 }
 
-bool routes_set(struct routes *routes, struct text name, struct text key)
+bool routes_set(struct routes *routes, struct text name, const struct wiring *wiring)
 {
     struct record_route *old = find(routes, name);
-    if (key.size > 0 && !add(routes, name, key))
+    if (routes_are_needed(name, wiring) && !add(routes, name, wiring))
         return false;
     if (old)
         HASH_DEL(routes->by_name, old); /* NOLINT(clang-analyzer-*): it cannot follow the links */

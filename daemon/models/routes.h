@@ -6,19 +6,19 @@
 
 struct record_route {
     UT_hash_handle hh;
-    const char *key; /* follows the name */
-    char name[];     /* of a template */
+    struct text key, streams; /* as in the wiring; they follow the name */
+    char name[];
 };
 
 struct routes {
     struct record_route *by_name;
 };
 
-/* The key by which a model of this name takes records in, or an empty text. */
-struct text routes_key_of(struct text name, const struct wiring *wiring);
+/* Whether records come to a model of this name in any other way than by that name. */
+bool routes_are_needed(struct text name, const struct wiring *wiring);
 
-/* An empty key removes the route. False if memory ran out, and then nothing has changed. */
-bool routes_set(struct routes *routes, struct text name, struct text key);
+/* Adds, replaces or removes its route. False if memory ran out, and then nothing has changed. */
+bool routes_set(struct routes *routes, struct text name, const struct wiring *wiring);
 
 const struct record_route *routes_find(const struct routes *routes, struct text name);
 void routes_free(struct routes *routes);

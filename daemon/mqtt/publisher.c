@@ -1,5 +1,6 @@
 #include "daemon/mqtt/publisher.h"
 
+#include "daemon/api/alarm.h"
 #include "daemon/json/arena.h"
 #include "daemon/json/print.h"
 #include "daemon/log.h"
@@ -9,8 +10,9 @@
 #include <mqtt_protocol.h>
 
 enum { MOST_QUEUED_BYTES = 4 << 20, MOST_IN_FLIGHT = 1024 };
-enum { PREDICTION_QOS = 0, EVENT_QOS = 1 };
-enum { PUBLISHED_EVENTS = EVENT_BIT(EVENT_DRIFT) };
+/* An alarm is a state, so the broker retains it for those who subscribe later. */
+enum kind { KIND_PREDICTION, KIND_EVENT, KIND_STATE };
+enum { PUBLISHED_EVENTS = EVENT_BIT(EVENT_DRIFT) | EVENT_BIT(EVENT_ALARM) };
 
 static struct publisher *publisher_of(struct link *link)
 {
@@ -26,11 +28,11 @@ static void drop(struct publisher *publisher, const char *cause)
 
 static void hand_over_next(struct publisher *publisher)
 {
-    const char *qos = publisher->queue.bytes + publisher->next, *topic = qos + 1;
+    const char *kind = publisher->queue.bytes + publisher->next, *topic = kind + 1;
     struct text json = text_of(topic + strlen(topic) + 1);
     publisher->next = (size_t)(json.bytes + json.size + 1 - publisher->queue.bytes);
     int outcome = mosquitto_publish(publisher->link.dial->client, NULL, topic, (int)json.size,
-                                    json.bytes, *qos, false);
+                                    json.bytes, *kind != KIND_PREDICTION, *kind == KIND_STATE);
     if (outcome == MOSQ_ERR_SUCCESS)
         publisher->in_flight++;
     else
@@ -76,7 +78,11 @@ static bool enqueue(struct publisher *publisher, const msgpack_object *map,
     const char *prefix = publisher->link.config->prefix;
     struct buffer *out = &publisher->queue;
     size_t start = out->size;
-    buffer_append(out, &(char){event ? EVENT_QOS : PREDICTION_QOS}, 1);
+    buffer_append(out,
+                  &(char){(char)(value_find(map, "raised") ? KIND_STATE
+                                 : event                   ? KIND_EVENT
+                                                           : KIND_PREDICTION)},
+                  1);
     buffer_append(out, prefix, strlen(prefix));
     append_level(out, model);
     if (event)
@@ -143,6 +149,18 @@ static void equip(struct mosquitto *client)
     mosquitto_publish_v5_callback_set(client, on_published);
 }
 
+/* The broker may have lost them, or they were raised just before a crash. */
+static void on_connected(struct link *link)
+{
+    struct publisher *publisher = publisher_of(link);
+    struct service *service = publisher->service;
+    for (const struct raised *each = service->registry.alarms.by_model; each;
+         each = each->hh.next) {
+        alarm_write_event(&service->audience, each->model, each->alarm);
+        audience_tell(&service->audience, &publisher->follower);
+    }
+}
+
 static void on_lost(struct link *link)
 {
     struct publisher *publisher = publisher_of(link);
@@ -168,8 +186,11 @@ static void on_closed(struct link *link)
 void publisher_open(struct publisher *publisher, uv_loop_t *loop, const struct mqtt_config *config,
                     const char *client_id)
 {
-    static const struct link_hooks hooks = {
-        .equip = equip, .on_lost = on_lost, .on_served = on_served, .on_closed = on_closed};
+    static const struct link_hooks hooks = {.equip = equip,
+                                            .on_connected = on_connected,
+                                            .on_lost = on_lost,
+                                            .on_served = on_served,
+                                            .on_closed = on_closed};
     snprintf(publisher->client_id, sizeof publisher->client_id, "%sout", client_id);
     publisher->link = (struct link){.config = config,
                                     .hooks = &hooks,

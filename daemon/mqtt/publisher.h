@@ -19,7 +19,7 @@ struct publisher {
     struct link link;
     char client_id[MQTT_TEXT_SIZE + sizeof "out"];
     struct follower follower;
-    struct buffer queue; /* a QoS, a topic, NUL, JSON, NUL, and so on, from `next` */
+    struct buffer queue; /* its kind, a topic, NUL, JSON, NUL, and so on, from `next` */
     size_t next;
     size_t in_flight; /* in the library's hands */
     msgpack_zone *zone;

@@ -48,7 +48,7 @@ FILES = {
 
 PROGRAMS = {"sensor": f"cat <<'END'\n{table('rpm', 'kw')}END"}
 
-MODELS = {"pump": "regress", "pump/7": "regress", "churn": "classify"}
+MODELS = {"pump": "regress", "monitor/7": "regress", "pump/7": "regress", "churn": "classify"}
 
 
 def write(path, contents):

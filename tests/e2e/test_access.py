@@ -12,13 +12,13 @@ from harness import Client, Daemon, floats, notification, request, until
 LINEAR = dict(task="regress", rule="kaczmarz")
 LADDER = ["predict", "learn", "admin"]
 NEEDS = {
-    "predict": "predict status weights explain trace subscribe list ping".split(),
+    "predict": "predict status weights explain trace subscribe alarms list ping".split(),
     "learn": "learn label record create".split(),
     "admin": "drop snapshot snapshots forget restore export import backup".split()
-    + "challenge promote dismiss set pause resume".split(),
+    + "challenge promote dismiss set pause resume clear renew".split(),
 }
 RIGHT_OF = {method: right for right, methods in NEEDS.items() for method in methods}
-WITHOUT_MODEL = {"list", "ping", "backup"}
+WITHOUT_MODEL = {"alarms", "list", "ping", "backup"}
 REQUIRED = dict.fromkeys(["snapshot", "forget", "restore"], dict(snapshot="s"))
 REQUIRED["import"] = dict(data=b"")
 
@@ -88,7 +88,7 @@ def test_outside_its_prefix_a_token_cannot_even_tell_what_exists(daemon, secrets
     with signed_in(daemon, secrets["pumps"]) as client:
         assert [model["name"] for model in client.call("list")["models"]] == ["pump/1"]
     outside = ["fan/1", "fan/2", "pump", "fan/pump/1", "Pump/1", "pump\0/", ""]
-    for method in methods - {"list", "ping"}:
+    for method in methods - {"alarms", "list", "ping"}:
         errors = [attempt(daemon, secrets["pumps"], method, model) for model in outside]
         assert errors[0]["code"] == "forbidden" and errors == errors[:1] * len(outside), method
     for method in methods - WITHOUT_MODEL:

@@ -178,7 +178,7 @@ def test_a_second_subscription_replaces_the_first_unless_it_is_refused(client, f
         return values(subscriber.heard(), "model")
 
     subscriber = follow("a")
-    assert sorted(subscriber.granted["events"]) == ["anomaly", "drift", "prediction"]
+    assert sorted(subscriber.granted["events"]) == ["alarm", "anomaly", "drift", "prediction"]
     assert heard() == ["a"]
     subscriber.call("subscribe", model="b")
     assert heard() == ["b"]

@@ -13,7 +13,7 @@ from harness import BUILD, PATIENCE, Daemon
 
 COMMANDS = "learn predict label explain status weights create list drop ping".split()
 COMMANDS += "snapshot snapshots restore forget export import backup".split()
-COMMANDS += "top challenge promote dismiss set".split()
+COMMANDS += "top challenge promote dismiss set alarms clear renew pause resume".split()
 
 
 class Learnctl:

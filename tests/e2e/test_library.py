@@ -126,19 +126,19 @@ def test_a_subscription_is_made_again_until_its_token_is_refused(user, tmp_path)
     with Daemon(tmp_path, "--tokens", tokens, listen=str(tmp_path / "socket")) as daemon:
         with subscribed(user, daemon.address, TOKEN=secret) as line:
             daemon.crash_and_restart()
-            assert line().startswith("16 ") and line() == "32"
+            assert line().startswith("32 ") and line() == "64"
             tokens.unlink()
             new_token(tokens, "another")
             daemon.crash_and_restart()
-            assert line().startswith("16 ") and line() == "unauthenticated"
+            assert line().startswith("32 ") and line() == "unauthenticated"
 
 
 def test_a_subscription_notices_a_silent_daemon(user, daemon, client):
     client.call("create", model="m", task="regress")
     with subscribed(user, daemon.address, timeout="500") as line:
         with daemon.paused():
-            assert line() == "16 learnd has not answered for 0.5 s"
-        assert line() == "32"
+            assert line() == "32 learnd has not answered for 0.5 s"
+        assert line() == "64"
         client.call("predict", model="m", x={})
         assert line() == "1"
 

@@ -2,7 +2,7 @@
 
 FAULTS := $(call objects,$(wildcard tests/faults/*.c))
 ALLOCATORS := malloc calloc realloc aligned_alloc
-SOAKED := $(patsubst %,tests/e2e/test_%.py,kills faults load replay fleet declared_models mqtt)
+SOAKED := $(patsubst %,tests/e2e/test_%.py,kills faults load replay fleet declared_models mqtt plant)
 THREADED := $(patsubst %,tests/e2e/test_%.py,kills faults load durability versions transfer \
 	fleet templates http logs reload)
 

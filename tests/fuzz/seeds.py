@@ -102,6 +102,11 @@ def fleet(options, task):
     device += [("set", dict(target="y", key="unit", calendar=True))]
     device += [("subscribe", dict(events=["prediction", "anomaly"], threshold=2))]
     device += [("record", dict(x=fields, time=10**18, predictions=True))] * 2
+    watching = dict(alarm=0.05, alarm_after=0) if task == "regress" else {}
+    device += [("set", dict(watching, window=1, lookback=9, when="a>0,m=on", features="a,m"))]
+    device += [("renew", {}), ("record", dict(x=dict(a=1, m="on"), time=5, device="7"))]
+    device += [("record", dict(x=dict(y=1, unit=7), time=6, predictions=True)), ("export", {})]
+    device += [("pause", {}), ("resume", {}), ("clear", {}), ("set", dict(stream="p/*,lab"))]
     calls += [(method, dict(params, model="d/1")) for method, params in device]
     calls += [("list", dict(prefix="d", contains="/", after="d", limit=1))]
     return calls + [("list", dict(order="worst", offset=1))]

@@ -27,9 +27,9 @@ static uint64_t hash_of(const msgpack_object *value, uint64_t seed)
     return XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed + value->type);
 }
 
-uint64_t repeats_mark(const msgpack_object_map *values, int64_t time)
+uint64_t repeats_mark(struct text device, const msgpack_object_map *values, int64_t time)
 {
-    uint64_t sum = 0;
+    uint64_t sum = XXH3_64bits(device.bytes, device.size);
     for (uint32_t i = 0; i < values->size; i++)
         sum += hash_of(&values->ptr[i].val, hash_of(&values->ptr[i].key, 0));
     return XXH3_64bits_withSeed(&time, sizeof time, sum);

@@ -17,7 +17,7 @@ struct repeats {
 };
 
 /* It does not depend on the order of the values. */
-uint64_t repeats_mark(const msgpack_object_map *values, int64_t time);
+uint64_t repeats_mark(struct text device, const msgpack_object_map *values, int64_t time);
 
 bool repeats_have(const struct repeats *repeats, uint64_t mark);
 

@@ -2,14 +2,18 @@
  * name when that is restored or replaced, and no copy gets it. */
 #pragma once
 
+#include "daemon/learn/records/monitor.h"
+#include "daemon/learn/records/readings.h"
 #include "daemon/learn/records/repeats.h"
-
-struct model;
 
 struct station {
     struct repeats repeats;
+    struct readings readings; /* with the option window */
+    struct monitor monitor;   /* with the option alarm */
     struct {
         uint64_t paused;
+        uint64_t gated,
+            unmatched; /* labels that were not learnt: for `when`, or without readings */
     } state;
 };
 
@@ -20,6 +24,12 @@ static inline bool station_is_paused(const struct station *station)
 {
     return station && station->state.paused;
 }
+
+/* Its shift is 0 unless it is raised. */
+struct alarm station_alarm(const struct model *model);
+
+/* Drops what will have lost its meaning once the model has this wiring. */
+void station_rewire(struct model *model, const struct wiring *wiring);
 
 void station_archive(struct model *model, struct archive *archive);
 void station_free(struct station *station);
