@@ -1,13 +1,14 @@
 """The job of docs/plant.md, with that page's own settings."""
 
 import re
+import subprocess
 
 import numpy as np
 import pytest
 from broker import Broker, await_subscription
 from configured import Configured
-from harness import ROOT, figure, sized, until
-from lines import BOTH, over_socket
+from harness import BUILD, ROOT, figure, sized, until
+from lines import BOTH, over_http, over_socket
 from plant import DAY, HOUR, READINGS, START, Pump, in_order
 from web import Web
 
@@ -140,6 +141,43 @@ def test_an_alarm_lasts_until_the_operator_acts(tmp_path):
         assert run(7, 8) > 7
         daemon.call("renew", model="monitor/7")
         assert run(8, 13) is None and run(13, 14) > 13
+
+
+def test_crashes_change_nothing(tmp_path):
+    pumps, outcomes = [Pump(i, 4, 300) for i in range(3)], []
+    pumps[0].power *= 1 + 0.2 * pumps[0].after(3)
+    lines = in_order(*(p.lines() for p in pumps), *(p.lab_lines() for p in pumps)).splitlines(True)
+    rows = [dict(rpm=1400, flow=70 + i, temp=35 + i) for i in range(5)]
+    for crashes in 0, 12:
+        (folder := tmp_path / str(crashes)).mkdir()
+        with gateway(folder) as daemon:
+            for part in np.array_split(lines, crashes + 1):
+                assert over_http(daemon, "".join(part)).status == 204
+                daemon.crash_and_restart()
+            with daemon.connect() as client:
+                outcomes.append([client.fingerprint(m, rows) for m in ("viscosity", "monitor/0")])
+    assert outcomes[0] == outcomes[1] and outcomes[0][1][0]["alarm"]["raised"]
+
+
+def test_the_operator_s_commands(tmp_path):
+    def ctl(*words):
+        command = [BUILD / "learnctl", "--connect", daemon.address, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    pump = Pump(7, 4, 300)
+    pump.power *= 1 - 0.3 * pump.after(3)
+    with gateway(tmp_path) as daemon:
+        send(daemon, pump.lines(0, 1))
+        assert "studying" in ctl("status", "monitor/7") and "No alarm" in ctl("alarms")
+        send(daemon, pump.lines(1))
+        assert re.match(r"monitor/7: raised at 2027-01-0.*% below", ctl("alarms", "monitor/"))
+        assert "is paused" in ctl("pause", "monitor/7") and "No alarm" in ctl("alarms", "fan/")
+        assert re.search("It is paused.*ALARM", ctl("status", "monitor/7"), re.S)
+        assert "cleared" in ctl("clear", "monitor/7") and "no alarm" in ctl("clear", "monitor/7")
+        assert "learns again" in ctl("resume", "monitor/7") and "normal" in ctl(
+            "renew", "monitor/7"
+        )
+        assert "only for a sudden fault" in ctl("status", "monitor/7")
 
 
 def test_the_plant_over_mqtt_with_a_topic_for_each_field(tmp_path):

@@ -95,6 +95,21 @@ static void write_labels(struct author *author)
     }
 }
 
+/* With the fields of the seeds that have a station. */
+static void write_record(struct author *author, int second)
+{
+    write_call(author, "record", 2);
+    pack_string(&author->out, "time");
+    pack_integer(&author->out, second * INT64_C(1000000000));
+    pack_string(&author->out, "x");
+    pack_map(&author->out, 3);
+    pack_string(&author->out, "unit");
+    pack_integer(&author->out, second % 2);
+    pack_string(&author->out, "a");
+    pack_integer(&author->out, second);
+    write_label(author);
+}
+
 static void write_script(struct author *author)
 {
     double lessons = lesser(MOST_LESSONS, 1 + (double)EFFORT_NS /
@@ -106,6 +121,8 @@ static void write_script(struct author *author)
         write_row(author);
         write_label(author);
     }
+    for (int second = 1; author->model->station && second < 400; second *= 3)
+        write_record(author, second);
     write_call(author, "explain", 1);
     write_row(author);
     write_questions(author);

@@ -125,8 +125,19 @@ def sow(program, options, calls):
     return subprocess.run([program], input=given, stdout=subprocess.PIPE, check=True).stdout
 
 
+def plant_seeds(program):
+    """Before a reference is made, and after."""
+    options = dict(task="regress", budget=4, target="y", key="unit", when="a>0", calendar=True)
+    options |= dict(window=1, lookback=1e6, alarm=0.05, alarm_after=0)
+    for count in 5, 260:
+        fields = [dict(unit=i % 2, a=1 + i % 5, mode="on", y=i % 5) for i in range(count)]
+        calls = [("record", dict(x=x, time=i * 10**9)) for i, x in enumerate(fields)]
+        yield "import", f"plant-{count}", sow(program, options, calls)
+
+
 def model_seeds(program):
     """For each seed: its target, its name and its bytes."""
+    yield from plant_seeds(program)
     for kind, options in KINDS.items():
         options, task = small(options), options["task"]
         create, empty = [("create", options)], sow(program, options, [])

@@ -129,6 +129,18 @@ def test_a_model_shows_what_the_daemon_knows_of_it(plant, browser):
     assert f"{status['challenger']['recent']['challenger']:.3g}" in browser.texts("#challenger")[0]
 
 
+def test_an_alarm_and_a_pause_show(daemon, browser):
+    daemon.call("create", model="m", task="regress", target="y", alarm=0.05, alarm_after=0)
+    records = [
+        dict(model="m", x=dict(y=10 if i < 300 else 12), time=i * 10**10) for i in range(400)
+    ]
+    with daemon.connect() as client:
+        client.pipeline([("record", each) for each in records] + [("pause", dict(model="m"))])
+    browser.visit(daemon, model="m")
+    browser.await_text("#alarm", "above its reference")
+    browser.await_text("#paused", "paused")
+
+
 def test_a_classifier_shows_which_classes_it_confuses(plant, browser):
     latest = plant.call("trace", model="alarm")["predictions"]
     pairs, classes = [(o["label"], o["y"]) for o in latest], ["idle", "normal", "overload"]

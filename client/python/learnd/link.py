@@ -17,8 +17,8 @@ from .values import encode, encode_entries, map_header
 
 Result = dict[str, Any]
 
-READING = "predict status ping list explain weights trace snapshots export backup".split()
-REPEATABLE = [*READING, "create", "set"]
+READING = "predict status ping list alarms explain weights trace snapshots export backup".split()
+REPEATABLE = [*READING, "create", "set", "pause", "resume"]
 PASSING = "storage_failed", "limit_exceeded", "out_of_memory"
 LARGEST_BODY = (64 << 20) - 1024  # leaves room for the head
 

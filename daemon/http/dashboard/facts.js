@@ -29,6 +29,15 @@ function tiles(status) {
 }
 
 /** @param {Status} status */
+function alarm({ alarm }) {
+  if (!alarm?.shift) return undefined;
+  const when = new Date(alarm.since ?? 0).toLocaleString();
+  const how = `${percent(Math.abs(alarm.shift))} ${alarm.shift > 0 ? "above" : "below"}`;
+  const words = `Alarm since ${when}: the target lay ${how} its reference.`;
+  return make("p", { id: "alarm", class: "warning" }, words);
+}
+
+/** @param {Status} status */
 export function summary(status) {
   const errors = recentErrors(status);
   const verdict = judge({ seen: status.seen, ...errors }, errors.habit);
@@ -42,6 +51,9 @@ export function summary(status) {
       badge(verdict),
       make("span", {}, verdict.detail),
     ),
+    alarm(status),
+    status.paused &&
+      make("p", { id: "paused", class: "warning" }, "It is paused, and learns nothing."),
     make("dl", "tiles", ...tiles(status)),
     status.overflow > 0 && make("p", "warning", overflow),
   ];

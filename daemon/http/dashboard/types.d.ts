@@ -30,6 +30,8 @@ interface Status {
   challenger?: { options: Options; recent: Bout; verdict: "open" | "better" | "worse" };
   pending: { waiting: number };
   overflow: number;
+  paused: boolean;
+  alarm?: { since: number | null; shift: number | null };
   start_from?: string;
 }
 

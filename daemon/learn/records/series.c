@@ -96,7 +96,8 @@ void points_archive(struct buffer *points, size_t most, struct archive *archive)
     buffer_append(points, all.bytes, all.size);
     archive_allocated(archive, !points->failed);
     for (size_t i = 0; i < points_count(points); i++)
-        archive_below(archive, (double)points_of(points)[i].time + 0x1p54, 0x1p55);
+        archive_expect(archive, points_of(points)[i].time >= INT64_MIN / 1000 &&
+                                    points_of(points)[i].time <= INT64_MAX / 1000);
 }
 
 void series_archive(struct series *series, struct archive *archive)
