@@ -98,7 +98,7 @@ static void write_labels(struct author *author)
 /* With the fields of the seeds that have a station. */
 static void write_record(struct author *author, int second)
 {
-    write_call(author, "record", 2);
+    write_call(author, "record", 3);
     pack_string(&author->out, "time");
     pack_integer(&author->out, second * INT64_C(1000000000));
     pack_string(&author->out, "x");
@@ -107,7 +107,7 @@ static void write_record(struct author *author, int second)
     pack_integer(&author->out, second % 2);
     pack_string(&author->out, "a");
     pack_integer(&author->out, second);
-    write_label(author);
+    write_label(author); /* which ends the record, and adds a key to the call */
 }
 
 static void write_script(struct author *author)
