@@ -12,6 +12,7 @@ enum {
     /* Below this, writing a checkpoint costs more in pages than it saves. */
     SMALL_JOURNAL = 16 << 10,
     LONGEST_REPLAY_MS = 300,
+    REPLAY_PER_WRITE = 16, /* more, for each millisecond that a checkpoint takes to write */
     BYTES_WRITTEN_PER_MS = 256 << 10,
 };
 
@@ -55,10 +56,17 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
         ledger_abandon_journal(ledger);
 }
 
+/* A large model would otherwise spend much of its time, and most of the disk's, on checkpoints. */
+static int64_t longest_replay_ms(const struct ledger *ledger)
+{
+    return LONGEST_REPLAY_MS +
+           REPLAY_PER_WRITE * (int64_t)(ledger->checkpoint_size / BYTES_WRITTEN_PER_MS);
+}
+
 static bool checkpoint_due(const struct ledger *ledger)
 {
     return ledger->journal_size > SMALL_JOURNAL + 2 * ledger->checkpoint_size ||
-           ledger->replay_ms > LONGEST_REPLAY_MS || ledger->slow_to_load;
+           ledger->replay_ms > longest_replay_ms(ledger) || ledger->slow_to_load;
 }
 
 static bool take_checkpoint(struct ledger *ledger, struct model *model, struct buffer *out)
