@@ -6,6 +6,10 @@
 
 #include <utlist.h>
 
+/* Each step along a chain misses the cache, so the table spreads out sooner than usual. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 7U
+
 struct pending *pending_new(void)
 {
     struct pending *pending = heap_zeroed(sizeof *pending);
@@ -186,8 +190,7 @@ static bool append(struct pending *pending, const struct draft *draft)
 
 bool pending_admits(struct pending *pending, struct text id)
 {
-    if (lot_of(id) * 0x1p-32 < pending->state.share || pending->sampled.order.count == 0 ||
-        pending_find(pending, id))
+    if (lot_of(id) * 0x1p-32 < pending->state.share || pending->sampled.order.count == 0)
         return true;
     pending->state.predictions++;
     pending->state.fates[FATE_EVICTED]++;
