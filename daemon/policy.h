@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* An operator who sets more than this would rather spare the disk than time. */
+enum { USUAL_COMMIT_INTERVAL_MS = 1000 };
+
 struct policy {
     struct token *tokens;    /* if there are none, anyone may do anything */
     struct networks allowed; /* if there are none, any peer may connect */
@@ -17,9 +20,9 @@ struct policy {
     int64_t snapshot_interval_ms; /* 0 for no automatic snapshots */
 };
 
-#define POLICY_DEFAULTS                          \
-    ((struct policy){.most_memory = SIZE_MAX,    \
-                     .most_models = 1000000,     \
-                     .most_connections = 65536,  \
-                     .commit_interval_ms = 1000, \
+#define POLICY_DEFAULTS                                              \
+    ((struct policy){.most_memory = SIZE_MAX,                        \
+                     .most_models = 1000000,                         \
+                     .most_connections = 65536,                      \
+                     .commit_interval_ms = USUAL_COMMIT_INTERVAL_MS, \
                      .snapshot_interval_ms = 600000})

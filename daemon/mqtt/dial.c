@@ -9,6 +9,7 @@
 #include <openssl/ssl.h>
 #include <signal.h>
 
+enum { LEAST_KEEP_ALIVE_S = 120, WINDOW = 65535 };
 enum { SESSION_S = 7 * 24 * 60 * 60, LAST_WAIT_NS = 100000000, NS_A_SECOND = 1000000000 };
 
 void dial_blame(struct dial *dial, const char *cause)
@@ -52,7 +53,7 @@ static void *ring(void *argument)
 {
     struct dial *dial = argument;
     int outcome = mosquitto_connect_bind_v5(dial->client, dial->broker.host, dial->broker.port,
-                                            DIAL_KEEP_ALIVE_S, NULL, dial->properties);
+                                            dial->keep_alive_s, NULL, dial->properties);
     dial_check(dial, outcome);
     dial->explained |= outcome != MOSQ_ERR_SUCCESS && outcome != MOSQ_ERR_TLS;
     return NULL;
@@ -72,7 +73,7 @@ static bool start_ringing(struct dial *dial)
 static bool ask_for_lasting_session(mosquitto_property **list)
 {
     return mosquitto_property_add_int32(list, MQTT_PROP_SESSION_EXPIRY_INTERVAL, SESSION_S) == 0 &&
-           mosquitto_property_add_int16(list, MQTT_PROP_RECEIVE_MAXIMUM, DIAL_WINDOW) == 0 &&
+           mosquitto_property_add_int16(list, MQTT_PROP_RECEIVE_MAXIMUM, WINDOW) == 0 &&
            mosquitto_property_add_int32(list, MQTT_PROP_MAXIMUM_PACKET_SIZE, LIMIT_MESSAGE_BYTES) ==
                0;
 }
@@ -94,12 +95,20 @@ static bool configure(struct dial *dial, const struct mqtt_config *config, struc
             ask_for_lasting_session(&dial->properties));
 }
 
+static uint16_t keep_alive_for(struct dial_terms terms)
+{
+    if (terms.silence_s < LEAST_KEEP_ALIVE_S)
+        return LEAST_KEEP_ALIVE_S;
+    return terms.silence_s < UINT16_MAX ? (uint16_t)terms.silence_s : UINT16_MAX;
+}
+
 struct dial *dial_start(const struct mqtt_config *config, struct dial_terms terms, void *owner)
 {
     struct dial *dial = heap_new(sizeof *dial);
     if (!dial)
         return NULL;
-    *dial = (struct dial){.owner = owner, .broker = config->broker};
+    *dial = (struct dial){
+        .owner = owner, .broker = config->broker, .keep_alive_s = keep_alive_for(terms)};
     dial->client = mosquitto_new(terms.client_id, !terms.lasting, dial);
     if (dial->client && configure(dial, config, terms) && start_ringing(dial))
         return dial;

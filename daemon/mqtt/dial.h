@@ -10,12 +10,11 @@
 #include <mosquitto.h>
 #include <pthread.h>
 
-enum { DIAL_KEEP_ALIVE_S = 120, DIAL_WINDOW = 65535 };
-
 struct dial_terms {
     const char *client_id;
-    bool lasting; /* the broker keeps its messages while it is away */
-    int version;  /* of the protocol */
+    bool lasting;       /* the broker keeps its messages while it is away */
+    int version;        /* of the protocol */
+    uint64_t silence_s; /* how long it may have to write nothing */
 };
 
 /* It is the user data of the library's callbacks. */
@@ -26,6 +25,7 @@ struct dial {
     bool explained;  /* the cause is sure; else the two sides may not speak the same protocol */
 
     struct broker broker;
+    uint16_t keep_alive_s; /* as asked for */
     mosquitto_property *properties;
     pthread_t thread;
     bool ringing;

@@ -115,7 +115,7 @@ static void on_connect(struct mosquitto *client, void *dial, int code, int flags
     }
     mosquitto_log_callback_set(client, NULL); /* or each packet would be described */
     mosquitto_property_read_int16(properties, MQTT_PROP_SERVER_KEEP_ALIVE, &keep_alive_s, false);
-    link->keep_alive_ms = (uint64_t)1000 * (keep_alive_s ? keep_alive_s : DIAL_KEEP_ALIVE_S);
+    link->keep_alive_ms = (uint64_t)1000 * (keep_alive_s ? keep_alive_s : link->dial->keep_alive_s);
     link->state = LINK_UP;
     link->up_since = uv_now(link->timer.loop);
     link->told[0] = '\0';

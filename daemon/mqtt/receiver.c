@@ -82,7 +82,7 @@ static void settle(struct receiver *receiver)
     if (receiver->inbox.commit > committer->durable)
         return;
     receiver->settling = false;
-    receiver->pace.owed = 0;
+    pace_settle(&receiver->pace, uv_now(receiver->spin.loop));
     link_flush(&receiver->link);
 }
 
@@ -103,10 +103,18 @@ static void close_all(struct receiver *receiver)
     link_close(&receiver->link);
 }
 
+/* Nothing is written between two commits, which the broker must not take for a dead connection. */
+static void heed_interval(struct receiver *receiver)
+{
+    receiver->pace.interval = (uint64_t)receiver->service->policy->commit_interval_ms;
+    receiver->link.terms.silence_s = 2 * receiver->pace.interval / 1000;
+}
+
 /* Whatever it waits for, commits included, wakes the loop, and so leads here. */
 static void on_round_end(uv_check_t *round_end)
 {
     struct receiver *receiver = round_end->data;
+    heed_interval(receiver);
     if (receiver->inbox.letters &&
         (receiver->state == INBOX_EMPTY || receiver->state == INBOX_BUSY))
         enter(receiver, inbox_work(&receiver->inbox));
@@ -133,7 +141,7 @@ static void on_served(struct link *link)
 {
     struct receiver *receiver = receiver_of(link);
     if (receiver->pace.owed > 0)
-        uv_timer_start(&receiver->silence, on_silence, PACE_SILENCE_MS, 0);
+        uv_timer_start(&receiver->silence, on_silence, pace_patience(&receiver->pace), 0);
 }
 
 static void equip(struct mosquitto *client)
@@ -177,6 +185,7 @@ void receiver_open(struct receiver *receiver, uv_loop_t *loop, const struct mqtt
     uv_timer_init(loop, &receiver->silence);
     receiver->round_end.data = receiver->pause.data = receiver->silence.data = receiver;
     uv_check_start(&receiver->round_end, on_round_end);
+    heed_interval(receiver);
     link_open(&receiver->link, loop);
 }
 
