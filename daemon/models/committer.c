@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 enum {
+    SQUEEZED_BYTES_PER_MS = 4 << 10, /* which takes a few hundredths of a core */
     RETRY_MS = 200,
     STOP_ROUND_BYTES = 16 << 20,
     BUSY_PAUSE_NS = 2000000, /* between commits, while the loop has other work */
@@ -99,6 +100,15 @@ static bool fill_commit(struct committer *committer)
     return true;
 }
 
+/* A torrent must not wait for it, nor a reply for more than a sliver of the interval. */
+static bool can_afford_squeezing(const struct committer *committer)
+{
+    uint64_t rested_ms = (uv_hrtime() - committer->ended) / 1000000,
+             interval_ms = (uint64_t)committer->policy->commit_interval_ms;
+    return changes_size(committer->syncing) / SQUEEZED_BYTES_PER_MS <
+           (rested_ms < interval_ms ? rested_ms : interval_ms);
+}
+
 static void commit(struct committer *committer)
 {
     if ((!committer->syncing || committer->reopened) && !fill_commit(committer)) {
@@ -107,6 +117,7 @@ static void commit(struct committer *committer)
         note_failure(committer, &error);
         return;
     }
+    committer->squeezing = can_afford_squeezing(committer);
     committer->busy = true;
     committer->began = uv_hrtime();
     clerk_submit(&committer->clerk, &committer->commit);
@@ -120,8 +131,10 @@ static void on_retry(uv_timer_t *timer)
 
 static bool write_changes(struct errand *errand, struct database *database)
 {
-    const struct change *changes = OWNER_OF(errand, struct committer, commit)->syncing;
-    return !changes || changes_commit(database, changes, &errand->error);
+    const struct committer *committer = OWNER_OF(errand, struct committer, commit);
+    if (committer->squeezing)
+        changes_squeeze(committer->syncing);
+    return !committer->syncing || changes_commit(database, committer->syncing, &errand->error);
 }
 
 void committer_wait(struct committer *committer, struct waiter *waiter)
@@ -274,6 +287,7 @@ void committer_note(struct committer *committer, struct entry *entry)
 {
     if (entry->prev)
         return;
+    entry->ledger.thrifty = committer->policy->commit_interval_ms > USUAL_COMMIT_INTERVAL_MS;
     DL_APPEND(committer->changed, entry);
     gather(committer);
     if (committer_backlog(committer) > committer->policy->most_memory / 16)

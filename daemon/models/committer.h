@@ -29,6 +29,7 @@ struct committer {
     struct errand *followers;  /* they go right behind the next commit */
     uint64_t started, durable; /* how many commits */
     bool due, busy, failing, stopping;
+    bool squeezing;        /* the latest commit had time to compress its records */
     bool reopened;         /* `syncing` must take in more before it counts as done */
     bool loop_is_busy;     /* it will come round again at once; its owner keeps this up to date */
     bool reads_under_way;  /* likewise, and they want the clerk too */

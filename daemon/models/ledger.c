@@ -11,9 +11,11 @@
 enum {
     /* Below this, writing a checkpoint costs more in pages than it saves. */
     SMALL_JOURNAL = 16 << 10,
-    LONGEST_REPLAY_MS = 300,
-    REPLAY_PER_WRITE = 16, /* more, for each millisecond that a checkpoint takes to write */
+    USUAL_REPLAY_MS = 300,
+    REPLAY_PER_WRITE = 16,   /* more, for each millisecond that a checkpoint takes to write */
+    LONGEST_REPLAY_MS = 700, /* which leaves time to load the checkpoint within a second */
     BYTES_WRITTEN_PER_MS = 256 << 10,
+    RECORDS_SHRINK_MORE = 4, /* when squeezed: to an eighth, where a checkpoint goes to half */
 };
 
 void ledger_abandon_journal(struct ledger *ledger)
@@ -31,6 +33,11 @@ bool ledger_distrust(struct ledger *ledger)
     return !ledger->mid_call;
 }
 
+static size_t weight_of(const struct ledger *ledger, struct text method, size_t size)
+{
+    return ledger->thrifty && text_is(method, "record") ? size / RECORDS_SHRINK_MORE : size;
+}
+
 void ledger_record(struct ledger *ledger, const struct model *model, struct text method,
                    int64_t time, struct text params)
 {
@@ -42,14 +49,14 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
     if (ledger->gap)
         return;
     size_t before = ledger->journal.size;
-    if (before + params.size > 2 * ledger->checkpoint_size) {
+    if (weight_of(ledger, method, before + params.size) > 2 * ledger->checkpoint_size) {
         ledger_abandon_journal(ledger);
         return;
     }
     pack_text(&ledger->journal, method);
     pack_count(&ledger->journal, (uint64_t)time);
     buffer_append(&ledger->journal, params.bytes, params.size);
-    ledger->journal_size += ledger->journal.size - before;
+    ledger->journal_size += weight_of(ledger, method, ledger->journal.size - before);
     /* Most calls fall between two ticks of this clock, but the sum comes out right. */
     ledger->replay_ms += llabs(clock_date_ms() - time);
     if (ledger->journal.failed)
@@ -59,8 +66,9 @@ void ledger_record(struct ledger *ledger, const struct model *model, struct text
 /* A large model would otherwise spend much of its time, and most of the disk's, on checkpoints. */
 static int64_t longest_replay_ms(const struct ledger *ledger)
 {
-    return LONGEST_REPLAY_MS +
-           REPLAY_PER_WRITE * (int64_t)(ledger->checkpoint_size / BYTES_WRITTEN_PER_MS);
+    int64_t ms = USUAL_REPLAY_MS +
+                 REPLAY_PER_WRITE * (int64_t)(ledger->checkpoint_size / BYTES_WRITTEN_PER_MS);
+    return ms < LONGEST_REPLAY_MS ? ms : LONGEST_REPLAY_MS;
 }
 
 static bool checkpoint_due(const struct ledger *ledger)

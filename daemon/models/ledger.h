@@ -9,8 +9,10 @@
 #include "daemon/store/change.h"
 
 struct ledger {
+    bool thrifty; /* commits are rare, so as to spare the disk */
+
     /* Since the latest checkpoint. */
-    size_t journal_size;
+    size_t journal_size; /* as it weighs against a checkpoint's */
     int64_t replay_ms;
     bool slow_to_load;
     bool mid_call;   /* the model has learnt a part of a call that is not yet recorded */

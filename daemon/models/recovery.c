@@ -2,6 +2,7 @@
 
 #include "daemon/learn/checkpoint.h"
 #include "daemon/models/versions.h"
+#include "daemon/store/squeeze.h"
 #include "proto/clock.h"
 
 static const struct record *find_start(const struct history *history, struct error *error)
@@ -25,19 +26,34 @@ static bool replay(const struct recovery *recovery, const struct record *record,
         return true;
     if (!record->intact)
         return FAIL(error, ERROR_DAMAGED_MODEL, "a journal record fails its checksum");
-    ledger->journal_size += record->data.size;
-    return recovery->replay(model, recovery->work, buffer_text(&record->data), error);
+    struct buffer room = {0};
+    struct text journal;
+    bool good = squeeze_open(record, &room, &journal, error) &&
+                recovery->replay(model, recovery->work, journal, error);
+    ledger->journal_size += journal.size;
+    buffer_free(&room);
+    return good;
+}
+
+static struct model *load(const struct record *record, struct ledger *ledger, struct error *error)
+{
+    struct buffer room = {0};
+    struct text checkpoint;
+    struct model *model =
+        squeeze_open(record, &room, &checkpoint, error) ? checkpoint_load(checkpoint, error) : NULL;
+    ledger->checkpoint_serial = record->serial;
+    ledger->checkpoint_size = checkpoint.size;
+    buffer_free(&room);
+    return model;
 }
 
 static struct model *rebuild(const struct recovery *recovery, const struct history *history,
                              struct ledger *ledger, struct error *error)
 {
     const struct record *record = find_start(history, error);
-    struct model *model = record ? checkpoint_load(buffer_text(&record->data), error) : NULL;
+    struct model *model = record ? load(record, ledger, error) : NULL;
     if (!model)
         return NULL;
-    ledger->checkpoint_serial = record->serial;
-    ledger->checkpoint_size = record->data.size;
     int64_t start = clock_ms();
     while (record > history->records) {
         if (!replay(recovery, --record, model, ledger, error)) {
@@ -86,7 +102,7 @@ size_t stored_size(const struct stored *stored)
 {
     size_t size = 0;
     for (size_t i = 0; i < stored->history.count; i++)
-        size += stored->history.records[i].data.size;
+        size += squeeze_full_size(&stored->history.records[i]);
     return size;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/store/change.h"
 
 #include "daemon/store/sql.h"
+#include "daemon/store/squeeze.h"
 
 struct change *change_new(const char *model, struct text memo)
 {
@@ -23,6 +24,22 @@ void changes_free(struct change *changes)
             buffer_free(&changes->records[i].data);
         heap_free(changes);
     }
+}
+
+size_t changes_size(const struct change *changes)
+{
+    size_t size = 0;
+    for (const struct change *change = changes; change; change = change->next)
+        for (size_t i = 0; i < change->count; i++)
+            size += change->records[i].data.size;
+    return size;
+}
+
+void changes_squeeze(struct change *changes)
+{
+    for (struct change *change = changes; change; change = change->next)
+        for (size_t i = 0; i < change->count; i++)
+            squeeze(&change->records[i]);
 }
 
 static bool apply(struct database *database, const struct change *change, struct error *error)

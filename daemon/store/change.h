@@ -20,6 +20,10 @@ struct change {
 struct change *change_new(const char *model, struct text memo);
 void changes_free(struct change *changes);
 
+/* Of their records. */
+size_t changes_size(const struct change *changes);
+void changes_squeeze(struct change *changes);
+
 /* Applies a list of changes, all or none, and returns once they are on disk. Applying them again
  * does no harm, so a commit whose outcome is in doubt can be retried. */
 bool changes_commit(struct database *database, const struct change *changes, struct error *error);

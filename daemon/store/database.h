@@ -4,7 +4,8 @@
  * records in order of `serial`. A checkpoint holds the whole model (learn/checkpoint.h). A journal
  * record holds the calls made since the record before it, each a MessagePack method name, time and
  * params. Where serials skip, no journal leads across. The checksum is XXH3-64 of the data, seeded
- * by XXH3-64 of the model's name, which is in turn seeded by 2 * serial + kind.
+ * by XXH3-64 of the model's name, which is in turn seeded by 2 * serial + kind. A record may
+ * be squeezed (squeeze.h), which shows only in that its checksum has the complement of that seed.
  *
  * A row of `snapshots` names a place in that history, and keeps the records that lead to it from
  * being deleted. So taking a snapshot writes no model, and neighbours share records. */

@@ -10,7 +10,8 @@ enum { LARGE_BYTES = 4 << 20 };
 static int64_t checksum(const char *model, int64_t serial, const struct record *record)
 {
     uint64_t seed = XXH3_64bits_withSeed(model, strlen(model), 2 * (uint64_t)serial + record->kind);
-    return (int64_t)XXH3_64bits_withSeed(record->data.bytes, record->data.size, seed);
+    return (int64_t)XXH3_64bits_withSeed(record->data.bytes, record->data.size,
+                                         record->squeezed ? ~seed : seed);
 }
 
 /* SQLite would copy a bound blob whole, on its way to the pages. */
@@ -70,12 +71,15 @@ static struct record read_record(sqlite3_stmt *statement, const char *model)
     record.data.failed = sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM;
     buffer_append(&record.data, data, data ? (size_t)sqlite3_column_bytes(statement, 3) : 0);
     /* The checksum tells the kind better than the column, which may be what is damaged. */
-    for (record.kind = RECORD_CHECKPOINT; record.kind <= RECORD_JOURNAL; record.kind++) {
+    for (int form = 0; form < 4; form++) {
+        record.kind = form % 2 ? RECORD_JOURNAL : RECORD_CHECKPOINT;
+        record.squeezed = form / 2;
         record.intact =
             checksum(model, record.serial, &record) == sqlite3_column_int64(statement, 2);
         if (record.intact)
             return record;
     }
+    record.squeezed = false;
     record.kind = sqlite3_column_int(statement, 1) ? RECORD_JOURNAL : RECORD_CHECKPOINT;
     return record;
 }

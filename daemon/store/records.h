@@ -9,8 +9,9 @@ enum record_kind { RECORD_CHECKPOINT, RECORD_JOURNAL };
 struct record {
     int64_t serial;
     enum record_kind kind;
-    int copies;  /* in writing: it takes this many serials */
-    bool intact; /* in reading: the checksum holds */
+    int copies;    /* in writing: it takes this many serials */
+    bool intact;   /* in reading: the checksum holds */
+    bool squeezed; /* see squeeze.h */
     struct buffer data;
 };
 

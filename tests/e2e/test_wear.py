@@ -3,12 +3,15 @@
 import re
 from pathlib import Path
 
+import pytest
 from configured import Configured
-from harness import until
+from gateway import Gateway
+from harness import query, until
 from lines import BOTH, metric, over_socket, points, seen
 
 PUMP = "[model pump]\ntask = regress\ntarget = power\n[model new/*]\ntask = regress\ntarget = power"
 RAISED = f"commit_interval = 1h\n{PUMP}"
+ZSTD = bytes.fromhex("28b52ffd")
 
 
 def commits(daemon):
@@ -59,3 +62,34 @@ def test_a_reload_shortens_the_wait_under_way(tmp_path):
         over_socket(daemon, points(5))
         daemon.reload("commit_interval = 1ms")
         until(lambda: commits(daemon) > before)
+
+
+@pytest.mark.parametrize("by", ["lines", "mqtt"])
+def test_a_plant_writes_less_than_thrice_its_data_and_recovers_to_the_bit(tmp_path, by):
+    def exports():
+        return [daemon.call("export", model=model) for model in ("soft", "monitor/3")]
+
+    with Gateway(tmp_path, by, pumps=12, interval=60) as gateway:
+        daemon = gateway.daemon
+        gateway.run(300)
+        rise = gateway.run(600)
+        assert 9 <= rise["commits"] <= 12
+        assert rise["written"] < 3 * rise["lines"]
+        before = exports()
+        daemon.call("create", model="commit", task="regress")
+        daemon.crash_and_restart()
+        assert exports() == before
+
+
+def test_a_compressed_checkpoint_that_is_damaged_is_done_without(tmp_path):
+    with Gateway(tmp_path, "lines", pumps=1, interval=60) as gateway:
+        daemon = gateway.daemon
+        gateway.run(150)
+        before = daemon.call("export", model="monitor/0")
+        daemon.stop()
+        latest = "(SELECT rowid FROM records WHERE model = 'monitor/0' ORDER BY serial DESC)"
+        [(data,)] = query(daemon, f"SELECT data FROM records WHERE rowid = {latest}")
+        assert data.startswith(ZSTD)
+        query(daemon, f"UPDATE records SET data = ? WHERE rowid = {latest}", ZSTD + data[5:])
+        daemon.start()
+        assert daemon.call("export", model="monitor/0") == before and "was damaged" in daemon.log()
