@@ -54,7 +54,7 @@ static void observe_label(struct model *model, double label, struct observation 
     if (rescaled && !change.restarted) {
         model->learner->class->rescale_label(model->learner, change, simd);
     } else if (rescaled) { /* the function is kept in standard units, as the best guess there is */
-        model->state.typical_error = model->interval.state.count = 0;
+        model->state.typical_error = model->state.outlier_share = model->interval.state.count = 0;
         model->state.anchor = (struct anchor){0};
         if (options_self_tuning(&model->options))
             lesson_start_over(model, 0.01);
@@ -83,15 +83,19 @@ static double bounded(const struct model *model, double target, double score, do
     if (!options_self_tuning(&model->options) || model->options.loss == LOSS_QUANTILE ||
         typical_error == 0)
         return target;
-    double reach = greater(16 * typical_error, 0.5);
+    /* Where such labels keep coming, they are not the start of something new. */
+    bool recurring = model->state.outlier_share > 1.0 / 250;
+    double reach = recurring ? greater(5 * typical_error, 0.2) : greater(16 * typical_error, 0.5);
     return clamp(target, score - reach, score + reach);
 }
 
 struct lesson lesson_for(const struct model *model, double label, double weight,
                          const struct workspace *work)
 {
-    struct lesson lesson = {
-        .weight = weight, .number = model->state.steps + 1, .age = model->state.age + 1};
+    struct lesson lesson = {.weight = weight,
+                            .number = model->state.steps + 1,
+                            .age = model->state.age + 1,
+                            .rarity = model_rarity(model)};
     if (model->options.task == TASK_CLASSIFY) {
         lesson.class = (uint32_t)label;
         return lesson;

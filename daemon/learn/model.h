@@ -41,6 +41,7 @@ struct model {
         uint64_t seen, steps; /* a sample of weight zero is seen, but takes no step */
         uint64_t age;         /* steps since the start, or since the latest drift */
         double mean_log_weight, rehearsals_due, typical_error;
+        double outlier_share; /* of recent errors, those far beyond the typical */
         struct anchor anchor;
         struct calibration calibration;
         struct drift drift;
@@ -175,6 +176,12 @@ static inline double model_steady_label(const struct model *model, const struct 
 static inline double model_steady_value(const struct model *model, const struct workspace *work)
 {
     return model_untransform(model, model_steady_label(model, work));
+}
+
+/* As in struct lesson. */
+static inline double model_rarity(const struct model *model)
+{
+    return model->classes.count == 1 || model->classes.count == 2 ? score_rarity(&model->score) : 1;
 }
 
 /* Whether the model is still enough like the one that made a prediction to be tuned by it. After a

@@ -108,7 +108,7 @@ static void calibrate(struct model *model, const struct served *served, uint32_t
 {
     if (options_self_tuning(&model->options) && model_resembles(model, served->prediction))
         calibration_learn(&model->state.calibration, served->prediction, served->scores,
-                          work->probabilities, class);
+                          work->probabilities, class, model_rarity(model));
 }
 
 static void judge_class(struct model *model, struct sample *sample, const struct served *served,
@@ -127,23 +127,31 @@ static void judge_class(struct model *model, struct sample *sample, const struct
     watch_for_drift(model, 1 - probability, 0.05);
 }
 
+static void gauge_error(struct model *model, double size)
+{
+    double *typical = &model->state.typical_error, *outliers = &model->state.outlier_share;
+    double most = 16 * *typical;
+    *outliers += ((size > most) + 1e-100 - *outliers) * (1.0 / 2048);
+    if (*typical > 0)
+        *typical += (lesser(size, most) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
+    else
+        *typical = size;
+    *typical *= *typical > 1e-100;
+}
+
 /* Both `then` and `label` are as learnt. */
 static void judge_number(struct model *model, struct sample *sample, const struct prediction *then,
                          double label, struct workspace *work)
 {
-    double size = fabs(label - then->value), *typical = &model->state.typical_error;
+    /* The rule's own error, even where its value was impossible and was not served. */
+    double size = fabs(label - (then->to_previous == 0 ? then->unanchored : then->value));
     if (sample->details)
         sample->surprise = interval_surprise(then, label);
     if (model->state.steps == 0) /* that prediction knew nothing, not even the units */
         return;
     if (then->to_previous != 0 && gauge_distance(&model->label, label) < SCALER_BOUND)
         anchor_learn(&model->state.anchor, then, label);
-    if (*typical > 0)
-        *typical +=
-            (lesser(size, 16 * *typical) - *typical) * (model->state.steps < 64 ? 0.125 : 1.0 / 64);
-    else
-        *typical = size;
-    *typical *= *typical > 1e-100;
+    gauge_error(model, size);
 
     /* A quick learner hides a change within a few rows, so its steadiest part is watched. A
      * forecaster, though, is meant to follow the level. */

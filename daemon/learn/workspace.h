@@ -55,6 +55,7 @@ struct workspace {
     /* By output, or by head and output. */
     double scores[LIMIT_CLASSES];
     double steady_score; /* the middle output, without what follows the latest rows */
+    double kernel_score; /* before the backbone had its say */
     double wander;       /* the part of a kernel's score that follows a wandering level */
     double estimates[LIMIT_QUANTILES];
     double slopes[LIMIT_CLASSES];

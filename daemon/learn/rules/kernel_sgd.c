@@ -17,6 +17,7 @@ static void release(struct learner *learner)
     grid_free(&sgd->biases);
     embedding_free(&sgd->embedding);
     trend_free(&sgd->trend);
+    backbone_free(&sgd->backbone);
 }
 
 bool kernel_reserve(struct kernel_sgd *sgd, struct trend_shape shape, uint32_t centres)
@@ -24,7 +25,9 @@ bool kernel_reserve(struct kernel_sgd *sgd, struct trend_shape shape, uint32_t c
     return dictionary_reserve(&sgd->dictionary, sgd->learnt ? shape.dimensions : shape.features,
                               sgd->blend.heads * shape.outputs, centres) &&
            (!sgd->learnt || (embedding_reserve(&sgd->embedding, shape.features, shape.dimensions) &&
-                             trend_reserve(&sgd->trend, shape)));
+                             trend_reserve(&sgd->trend, shape))) &&
+           (!has_backbone(sgd, shape.outputs) ||
+            backbone_reserve(&sgd->backbone, shape.dimensions));
 }
 
 static bool reserve(struct learner *learner, uint32_t features, uint32_t outputs)
@@ -70,6 +73,8 @@ static void evaluate(const struct learner *learner, const struct row *row, struc
     }
     work->wander = sgd->wander.value;
     blend_score(&sgd->blend, learner->outputs, work);
+    if (has_backbone(sgd, learner->outputs))
+        backbone_score(&sgd->backbone, learner->options, expansion.dimensions, work);
     work->steady_score =
         work->opinions[learner->options->quantiles.count / 2].heads[expansion.heads - 1];
 }
@@ -83,6 +88,8 @@ void kernel_refresh(struct learner *learner, double keep)
         return;
     trend_refresh(&sgd->trend, shape_of(sgd), (float)keep);
     embedding_refresh(&sgd->embedding, (float)keep);
+    if (has_backbone(sgd, learner->outputs))
+        backbone_refresh(&sgd->backbone, sgd->embedding.dimensions, keep);
 }
 
 void kernel_scale_heads(struct kernel_sgd *sgd, double factor, const struct simd *simd)
@@ -127,6 +134,8 @@ static void archive(struct learner *learner, struct archive *archive)
         embedding_archive(&sgd->embedding, learner->features, archive);
         trend_archive(&sgd->trend, shape_of(sgd), archive);
     }
+    if (has_backbone(sgd, learner->outputs))
+        backbone_archive(&sgd->backbone, sgd->embedding.dimensions, archive);
     dictionary_archive(&sgd->dictionary, expansion_of(sgd).dimensions,
                        sgd->blend.heads * learner->outputs, learner->options->budget, archive);
     grid_archive(&sgd->biases, 1, learner->outputs * sizeof(struct bias), archive);

@@ -2,9 +2,11 @@
  *
  * Each sample with a slope becomes a centre (expansion.h). Without a given step, several heads
  * learn at different paces on the same centres, and are blended (blend.h). The learnt kernel also
- * learns its space (embedding.h) and a trend (trend.h). */
+ * learns its space (embedding.h) and a trend (trend.h), and leans on a line where a class is rare
+ * (backbone.h). */
 #pragma once
 
+#include "daemon/learn/rules/backbone.h"
 #include "daemon/learn/rules/blend.h"
 #include "daemon/learn/rules/expansion.h"
 #include "daemon/learn/rules/learner.h"
@@ -31,6 +33,7 @@ struct kernel_sgd {
     struct intercept wander; /* so that the centres need not chase a level that does */
     struct embedding embedding;
     struct trend trend;
+    struct backbone backbone;
 
     /* The mean squared slope that the steps' energies stand for, and its recent value. */
     struct {
@@ -55,6 +58,11 @@ static inline struct trend_shape shape_of(const struct kernel_sgd *sgd)
 {
     return (struct trend_shape){sgd->learner.features, sgd->embedding.dimensions,
                                 sgd->learner.outputs};
+}
+
+static inline bool has_backbone(const struct kernel_sgd *sgd, uint32_t outputs)
+{
+    return sgd->learnt && sgd->tuned && sgd->learner.options->loss == LOSS_LOGISTIC && outputs <= 1;
 }
 
 static inline struct bias *biases_of(const struct kernel_sgd *sgd)

@@ -221,6 +221,8 @@ bool kernel_update(struct learner *learner, const struct row *row, const struct 
         return FAIL_DIVERGED(error);
     bool growing = sgd->dictionary.count < centres_allowed(sgd, shape_of(sgd), lesson->number);
     struct gates gates = gates_for(sgd, lesson);
+    if (has_backbone(sgd, learner->outputs) && !lesson->replayed)
+        backbone_learn(&sgd->backbone, learner->options, sgd->embedding.dimensions, lesson, work);
     learn_common(sgd, row, lesson, &plan, work);
     if (sgd->learnt && plan.steepest > gates.space)
         learn_space(sgd, lesson, work);

@@ -136,6 +136,7 @@ static struct steps steps_for(const struct options *options, const struct output
 static void gauge_slope(struct output *output, const struct lesson *lesson, struct dual_step *move)
 {
     double squared = square(move->slope), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
+    rate *= lesser(1, lesson->rarity / RARE);
     if (__builtin_expect(squared > 16 * output->slope_power, 0))
         output->slope_power += (squared - output->slope_power) * rate;
     double power = greater(output->slope_power, 1e-8);
@@ -181,13 +182,22 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     intercept_move(&output->bias, steps.bias, slope, push, curvature);
 }
 
-static void adjust_steps(struct linear *linear)
+/* Where a class is rare, it is its rows that tell, and they must have time to come. The bias would
+ * otherwise leap at each of them. */
+static void adjust_steps(struct linear *linear, const struct lesson *lesson)
 {
+    double boldest_bias = 4;
+    if (lesson->rarity < RARE) {
+        int doublings = (int)lesser(greater(logb(3 * RARE / lesson->rarity), 0), 16);
+        if (lesson->number % ((uint64_t)TUNER_PERIOD << doublings) != 0)
+            return;
+        boldest_bias = clamp(2 / (lesson->rarity * (double)lesson->age), 0.01, 4);
+    }
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
         tuner_adjust(&output_at(linear, output)->weights_tuner,
                      linear->learner.options->scale ? 1e-4 : 1e-30,
                      linear->learner.options->replay > 0 ? 1.5 : 100);
-        tuner_adjust(&output_at(linear, output)->bias.tuner, 1e-3, 4);
+        tuner_adjust(&output_at(linear, output)->bias.tuner, 1e-3, boldest_bias);
     }
 }
 
@@ -208,7 +218,7 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
         if (options->task == TASK_REGRESS || fabs(work->slopes[output]) > 1e-6)
             update_output(linear, output, row, lesson, &stride, work);
     if (lesson->number % TUNER_PERIOD == 0 && !lesson->replayed)
-        adjust_steps(linear);
+        adjust_steps(linear, lesson);
 }
 
 bool linear_update(struct learner *learner, const struct row *row, const struct lesson *lesson,

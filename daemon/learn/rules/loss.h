@@ -8,6 +8,9 @@
 
 #include <stdint.h>
 
+/* With a smaller share of the rows than this, a class is rare. */
+#define RARE 0.05
+
 /* What one sample teaches. */
 struct lesson {
     double target;  /* for regression, in the learner's units */
@@ -17,6 +20,7 @@ struct lesson {
     uint64_t age;         /* the same, from the latest drift */
     double label_unit;    /* one of the caller's units, in the learner's */
     double typical_error; /* lately, in the learner's units */
+    double rarity;        /* the share of the rarer of two classes; otherwise 1 */
     bool replayed;
 
     /* What the prediction that was served rested on, and the target in the units of that time. NULL

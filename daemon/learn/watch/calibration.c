@@ -21,7 +21,8 @@ void calibration_apply(double sharpness, const double *scores, uint32_t classes,
 }
 
 void calibration_learn(struct calibration *calibration, const struct prediction *served,
-                       const double *scores, const double *probabilities, uint32_t class)
+                       const double *scores, const double *probabilities, uint32_t class,
+                       double rarity)
 {
     if (served->classes < 2 || class >= served->classes)
         return;
@@ -37,7 +38,8 @@ void calibration_learn(struct calibration *calibration, const struct prediction 
     if (calibration->sharpness != served->sharpness)
         slope += curvature * log(calibration->sharpness / served->sharpness);
     slope = clamp(slope, -30, 30);
-    calibration->curvature = (1 - 1 / 2000.0) * calibration->curvature + clamp(curvature, 1e-9, 30);
+    double forget = lesser(rarity / RARE, 1) / 2000;
+    calibration->curvature = (1 - forget) * calibration->curvature + clamp(curvature, 1e-9, 30);
     double move = clamp(-slope / (calibration->curvature + 10), -0.25, 0.25);
     calibration->sharpness = clamp(calibration->sharpness * near_exp(move), 0.01, 100);
 }

@@ -15,6 +15,8 @@ void calibration_start(struct calibration *calibration, const struct options *op
 void calibration_apply(double sharpness, const double *scores, uint32_t classes,
                        double *probabilities);
 
-/* `scores` and `probabilities` are those that were served. */
+/* `scores` and `probabilities` are those that were served. The rarer a class, the longer it
+ * remembers. */
 void calibration_learn(struct calibration *calibration, const struct prediction *served,
-                       const double *scores, const double *probabilities, uint32_t class);
+                       const double *scores, const double *probabilities, uint32_t class,
+                       double rarity);

@@ -34,6 +34,13 @@ void score_regression(struct score *score, double predicted, double label);
 /* `probability` is what the model gave `class`, and it was `right` if that was the highest. */
 void score_classification(struct score *score, bool right, double probability, uint32_t class);
 
+/* The share of the rarer of two classes. It errs upwards, so that a few rows make no class rare. */
+static inline double score_rarity(const struct score *score)
+{
+    double commonest = grid_doubles(&score->class_counts, 0)[(uint32_t)score->state.usual];
+    return (score->state.count - commonest + 25) / (score->state.count + 50);
+}
+
 /* Empties the tallies. The baselines keep what they know. */
 void score_forget(struct score *score);
 

@@ -4,7 +4,7 @@
 
 enum { FEWEST = 500, MEMORY = 2000 };
 
-#define CLEAR_LEAD 1.2
+#define CLEAR_LEAD 1.12
 
 void skew_observe(struct skew *skew, double predicted, double label, double error)
 {
