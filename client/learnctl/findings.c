@@ -18,6 +18,12 @@ static bool beats(const struct scorecard *one, const struct scorecard *other)
            verdict_of(one->seen, one->own.overall[0], other->own.overall[0]) == VERDICT_BETTER;
 }
 
+/* The logarithm aims at the typical label rather than the mean, which is what the MAE rewards. */
+static bool has_less_mae(const struct scorecard *one, const struct scorecard *other)
+{
+    return one->own.recent[1] < other->own.recent[1] && one->own.overall[1] < other->own.overall[1];
+}
+
 static struct text feature_in(const json_t *influence)
 {
     const char *name = json_string_value(json_object_get(influence, "feature"));
@@ -43,13 +49,17 @@ struct findings findings_draw(struct trial *trial)
 {
     struct findings found = {.sorted = trial_labels_are_sorted(trial)};
     struct scorecard *cards = found.cards;
-    for (size_t i = 0; i < ENTRANTS; i++)
-        cards[i] = trial_scorecard(trial, i);
+    for (; found.count < ENTRANT_LOG; found.count++)
+        cards[found.count] = trial_scorecard(trial, found.count);
+    if (scorecard_suggestion(&cards[ENTRANT_DEFAULT], "transform"))
+        cards[found.count++] = trial_scorecard(trial, ENTRANT_LOG);
     for (size_t i = 0; i < ENTRANT_HISTORY; i++)
         found.best = beats(&cards[i], &cards[found.best]) ? i : found.best;
     bool history_pays = !found.sorted && beats(&cards[ENTRANT_HISTORY], &cards[found.best]) &&
                         beats(&cards[ENTRANT_HISTORY], &cards[ENTRANT_DEFAULT]);
     found.advised = history_pays ? ENTRANT_HISTORY : found.best;
+    if (found.count > ENTRANT_LOG && has_less_mae(&cards[ENTRANT_LOG], &cards[found.advised]))
+        found.advised = ENTRANT_LOG;
     found.influences = trial_influences(trial, found.best, FEATURES_NAMED);
     found.giveaway = is_given_away(&cards[found.best], found.influences);
     return found;
@@ -107,28 +117,44 @@ static void print_cautions(const struct findings *findings)
         puts(
             "\nWith history a model also sees the latest labels. Use it only if your rows come in\n"
             "time order, and each label is known before the next prediction is needed.");
-    if (!findings->sorted && (verdict == VERDICT_LEVEL || verdict == VERDICT_WORSE))
+    if (!findings->sorted && !scorecard_wins_by_mae(advised) &&
+        (verdict == VERDICT_LEVEL || verdict == VERDICT_WORSE))
         explain_defeat(advised);
+}
+
+static void print_sequel(const struct findings *findings, const struct invocation *given,
+                         bool sparse)
+{
+    const struct scorecard *advised = &findings->cards[findings->advised];
+    const msgpack_object *suggested = scorecard_suggestion(advised, "cutoff");
+    const char *title = findings->advised == ENTRANT_DEFAULT ? "" : advised->title;
+    char options[64];
+    double cutoff;
+    if (suggested && value_number(suggested, &cutoff))
+        snprintf(options, sizeof options, "%s%scutoff=%.9g", title, *title ? " " : "", cutoff);
+    else
+        snprintf(options, sizeof options, "%s", title);
+    sequel_print(given, advised->classifies, sparse, *options ? options : NULL);
 }
 
 void findings_print(const struct findings *findings, const struct invocation *given, bool sparse)
 {
     const struct scorecard *advised = &findings->cards[findings->advised];
-    scorecards_print(findings->cards, ENTRANTS);
+    scorecards_print(findings->cards, findings->count);
     scorecard_print_verdict(advised, subject_of(findings, findings->advised));
     print_influences(findings);
     print_cautions(findings);
     puts("\nTo keep such a model, start learnd and run:");
-    sequel_print(given, advised->classifies, sparse,
-                 findings->advised == ENTRANT_DEFAULT ? NULL : advised->title);
+    print_sequel(findings, given, sparse);
 }
 
 json_t *findings_json(const struct findings *findings)
 {
     const struct scorecard *advised = &findings->cards[findings->advised];
     json_t *rules = json_object();
-    for (size_t i = 0; i < ENTRANTS; i++)
-        json_object_set_new(rules, findings->cards[i].title, scorecard_json(&findings->cards[i]));
+    for (size_t i = 0; i < findings->count; i++)
+        json_object_set_new(rules, findings->cards[i].title,
+                            json_from_reply(findings->cards[i].status));
     return needed(json_pack("{ss so ss ss sO sb sb}", "task",
                             advised->classifies ? "classify" : "regress", "rules", rules, "best",
                             advised->title, "verdict", verdict_word(scorecard_verdict(advised)),

@@ -6,8 +6,9 @@
 
 struct findings {
     struct scorecard cards[ENTRANTS];
+    size_t count;       /* of those */
     size_t best;        /* of the rules themselves */
-    size_t advised;     /* that one, or the default with history */
+    size_t advised;     /* that one, or the default with history or the logarithm */
     json_t *influences; /* on the best */
     bool sorted, giveaway;
 };

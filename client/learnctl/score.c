@@ -1,5 +1,6 @@
 #include "client/learnctl/score.h"
 
+#include "client/learnctl/rarity.h"
 #include "client/learnctl/show.h"
 
 #include <math.h>
@@ -42,10 +43,38 @@ size_t scorecard_rival(const struct scorecard *card)
                                                                           : BASELINE_USUAL;
 }
 
+static enum verdict verdict_by(const struct scorecard *card, size_t measure)
+{
+    double rival = card->baselines[scorecard_rival(card)].recent[measure];
+    return verdict_of(card->seen, card->own.recent[measure], rival);
+}
+
+/* Always saying the commonest class is hard to beat on the error rate, and of no use. */
+static bool wins_by_ranking(const struct scorecard *card)
+{
+    return verdict_by(card, 0) != VERDICT_BETTER && scorecard_rival(card) == BASELINE_USUAL &&
+           rarity_is_ranked_well(card->status);
+}
+
 enum verdict scorecard_verdict(const struct scorecard *card)
 {
-    double rival = card->baselines[scorecard_rival(card)].recent[0];
-    return verdict_of(card->seen, card->own.recent[0], rival);
+    return wins_by_ranking(card) ? VERDICT_BETTER : verdict_by(card, 0);
+}
+
+bool scorecard_wins_by_mae(const struct scorecard *card)
+{
+    double rival = card->baselines[scorecard_rival(card)].recent[1];
+    return !card->classifies && verdict_by(card, 0) == VERDICT_LEVEL &&
+           card->own.recent[1] < 0.9 * rival;
+}
+
+const msgpack_object *scorecard_suggestion(const struct scorecard *card, const char *option)
+{
+    msgpack_object_array all = reply_array(card->status, "suggestions");
+    for (uint32_t i = 0; i < all.size; i++)
+        if (text_equal(reply_text(&all.ptr[i], "option"), text_of(option)))
+            return value_find(&all.ptr[i], "value");
+    return NULL;
 }
 
 static void print_cells(const struct yardsticks *sticks, const double errors[MEASURES])
@@ -85,7 +114,7 @@ static void say_verdict(const struct scorecard *card, const char *subject)
     double theirs = card->baselines[rival].recent[0];
     const char *habit = yardsticks_of(card)->baselines[rival].habit;
     const char *flawless = theirs == 0 ? ", which makes no error: the labels have not varied" : "";
-    switch (scorecard_verdict(card)) {
+    switch (verdict_by(card, 0)) {
     case VERDICT_BETTER:
         printf("Recently %s beats both baselines: %.0f%% less error than %s.\n", subject,
                floor(100 * (1 - card->own.recent[0] / theirs)), habit);
@@ -107,9 +136,31 @@ static bool is_marked(const struct scorecard *card)
     return !isnan(card->own.overall[0]);
 }
 
+static void print_suggestions(const msgpack_object *status)
+{
+    msgpack_object_array all = reply_array(status, "suggestions");
+    for (uint32_t i = 0; i < all.size; i++) {
+        msgpack_object value = reply_value(&all.ptr[i], "value");
+        fputs("Try ", stdout);
+        show_text(stdout, reply_text(&all.ptr[i], "option"));
+        putchar('=');
+        show_value(stdout, &value);
+        fputs(": ", stdout);
+        show_text(stdout, reply_text(&all.ptr[i], "reason"));
+        puts(".");
+    }
+}
+
 void scorecard_print_verdict(const struct scorecard *card, const char *subject)
 {
-    say_verdict(card, subject);
+    if (wins_by_ranking(card))
+        printf("One class is rare, so the error rate says little. Recently %s ranks the rows "
+               "usefully.\n",
+               subject);
+    else
+        say_verdict(card, subject);
+    if (scorecard_wins_by_mae(card))
+        puts("That is by the RMSE, which a few large errors decide. By the MAE it is well ahead.");
     if (!is_marked(card))
         return;
     puts("Each sample was predicted before it was learnt; \"overall\" includes the cold start.");
@@ -117,27 +168,8 @@ void scorecard_print_verdict(const struct scorecard *card, const char *subject)
         printf("Past the limit on features or categories, it left out %s value%s. Is a column an "
                "id or a date?\n",
                COUNT(card->overflow), PLURAL(card->overflow));
-}
-
-static json_t *errors_json(const struct yardsticks *sticks, const double errors[MEASURES])
-{
-    return json_pack("{so? so?}", sticks->measures[0].key, json_real(errors[0]),
-                     sticks->measures[1].key, json_real(errors[1]));
-}
-
-json_t *scorecard_json(const struct scorecard *card)
-{
-    const struct yardsticks *sticks = yardsticks_of(card);
-    json_t *overall = json_object(), *recent = json_object();
-    for (size_t i = 0; i < BASELINES; i++) {
-        const char *key = sticks->baselines[i].key;
-        json_object_set_new(overall, key, errors_json(sticks, card->baselines[i].overall));
-        json_object_set_new(recent, key, errors_json(sticks, card->baselines[i].recent));
-    }
-    return needed(json_pack("{sI so so so so sI}", "seen", (json_int_t)card->seen, "score",
-                            errors_json(sticks, card->own.overall), "baselines", overall, "recent",
-                            errors_json(sticks, card->own.recent), "recent_baselines", recent,
-                            "overflow", (json_int_t)card->overflow));
+    rarity_print(card->status);
+    print_suggestions(card->status);
 }
 
 static struct marks read_marks(const struct yardsticks *sticks, const msgpack_object *recent,
@@ -151,10 +183,11 @@ static struct marks read_marks(const struct yardsticks *sticks, const msgpack_ob
     return marks;
 }
 
-static struct scorecard read_card(const msgpack_object *status)
+struct scorecard scorecard_read(const char *title, const msgpack_object *status)
 {
-    struct scorecard card = {.title = "model",
-                             .classifies = value_find(status, "classes"),
+    struct scorecard card = {.title = title,
+                             .status = status,
+                             .classifies = value_find(value_find(status, "score"), "error_rate"),
                              .seen = reply_count(status, "seen"),
                              .overflow = reply_count(status, "overflow")};
     const struct yardsticks *sticks = yardsticks_of(&card);
@@ -170,7 +203,7 @@ static struct scorecard read_card(const msgpack_object *status)
 
 void score_print(const msgpack_object *status)
 {
-    struct scorecard card = read_card(status);
+    struct scorecard card = scorecard_read("model", status);
     if (is_marked(&card))
         scorecards_print(&card, 1);
     scorecard_print_verdict(&card, "the model");

@@ -2,7 +2,7 @@
 
 #include "client/learnctl/show.h"
 #include "daemon/learn/explain.h"
-#include "daemon/learn/measure.h"
+#include "daemon/learn/report.h"
 #include "proto/frame.h"
 #include "proto/pack.h"
 
@@ -17,10 +17,18 @@ static const struct entrant {
     [ENTRANT_KACZMARZ] = {"rule=kaczmarz", "rule", .word = "kaczmarz"},
     [ENTRANT_BREGMAN] = {"rule=bregman", "rule", .word = "bregman"},
     [ENTRANT_HISTORY] = {"history=4", "history", .count = 4},
+    [ENTRANT_LOG] = {"transform=log", "transform", .word = "log"},
+};
+
+struct report {
+    struct buffer packed;
+    msgpack_zone *zone;
+    msgpack_object status;
 };
 
 struct trial {
-    struct model *models[ENTRANTS];
+    struct model *models[ENTRANTS]; /* the last is NULL where there can be no logarithm */
+    struct report reports[ENTRANTS];
     struct workspace *work;
     msgpack_zone *zone;
     struct buffer packed;
@@ -28,14 +36,14 @@ struct trial {
 };
 
 /* Of what has been packed. It lasts until more is. */
-static msgpack_object read_back(struct trial *trial)
+static msgpack_object read_back(struct buffer *buffer, msgpack_zone *zone)
 {
-    struct text packed = buffer_text(&trial->packed);
+    struct text packed = buffer_text(buffer);
     struct error error;
     msgpack_object value;
-    if (trial->packed.failed || !frame_decode(&packed, trial->zone, &value, &error))
+    if (buffer->failed || !frame_decode(&packed, zone, &value, &error))
         needed(NULL);
-    buffer_truncate(&trial->packed, 0);
+    buffer_truncate(buffer, 0);
     return value;
 }
 
@@ -59,10 +67,11 @@ struct trial *trial_new(const char *task, bool sparse, struct error *error)
     struct trial *trial = needed(calloc(1, sizeof *trial));
     trial->work = needed(workspace_new(simd_available(0)));
     trial->zone = needed(msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE));
-    for (size_t i = 0; i < ENTRANTS; i++) {
+    size_t count = strcmp(task, task_name(TASK_REGRESS)) == 0 ? ENTRANTS : ENTRANT_LOG;
+    for (size_t i = 0; i < count; i++) {
         struct recipe recipe;
         pack_options(&entrants[i], task, sparse, &trial->packed);
-        msgpack_object map = read_back(trial);
+        msgpack_object map = read_back(&trial->packed, trial->zone);
         if (!recipe_parse(&recipe, &map, error)) {
             trial_free(trial);
             return NULL;
@@ -76,8 +85,11 @@ void trial_free(struct trial *trial)
 {
     if (!trial)
         return;
-    for (size_t i = 0; i < ENTRANTS && trial->models[i]; i++)
+    for (size_t i = 0; i < ENTRANTS; i++) {
         model_free(trial->models[i]);
+        buffer_free(&trial->reports[i].packed);
+        msgpack_zone_free(trial->reports[i].zone);
+    }
     workspace_free(trial->work);
     msgpack_zone_free(trial->zone);
     buffer_free(&trial->packed);
@@ -100,7 +112,7 @@ bool trial_learn(struct trial *trial, const msgpack_object *x, msgpack_object y,
 {
     const struct model *first = trial->models[ENTRANT_DEFAULT];
     double previous = first->state.seen > 0 ? first->score.state.last : NAN;
-    for (size_t i = ENTRANT_DEFAULT + 1; i < ENTRANTS; i++)
+    for (size_t i = ENTRANT_DEFAULT + 1; i < ENTRANTS && trial->models[i]; i++)
         teach(trial, i, x, y, error);
     if (!teach(trial, ENTRANT_DEFAULT, x, y, error))
         return false;
@@ -115,28 +127,21 @@ bool trial_labels_are_sorted(const struct trial *trial)
     return trial->rose != trial->fell;
 }
 
-static struct marks marks_of(const struct model *model, enum contestant contestant)
-{
-    struct tally recent = score_recent(&model->score), overall = score_overall(&model->score);
-    struct marks marks;
-    for (int i = 0; i < MEASURES; i++) {
-        marks.recent[i] = model_measure(model, &recent, contestant, i);
-        marks.overall[i] = model_measure(model, &overall, contestant, i);
-    }
-    return marks;
-}
-
-struct scorecard trial_scorecard(const struct trial *trial, size_t entrant)
+struct scorecard trial_scorecard(struct trial *trial, size_t entrant)
 {
     const struct model *model = trial->models[entrant];
-    return (struct scorecard){
-        .title = entrants[entrant].title,
-        .classifies = model->options.task == TASK_CLASSIFY,
-        .seen = model->state.seen,
-        .overflow = model->encoder.overflow,
-        .own = marks_of(model, CONTESTANT_MODEL),
-        .baselines = {marks_of(model, CONTESTANT_USUAL), marks_of(model, CONTESTANT_LAST)},
-    };
+    struct report *report = &trial->reports[entrant];
+    size_t count = report_pack(model, &trial->packed);
+    pack_map(&report->packed, count + 2);
+    pack_string(&report->packed, "seen");
+    pack_count(&report->packed, model->state.seen);
+    buffer_append(&report->packed, needed_bytes(&trial->packed), trial->packed.size);
+    pack_string(&report->packed, "overflow");
+    pack_count(&report->packed, model->encoder.overflow);
+    buffer_truncate(&trial->packed, 0);
+    report->zone = needed(msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE));
+    report->status = read_back(&report->packed, report->zone);
+    return scorecard_read(entrants[entrant].title, &report->status);
 }
 
 /* Zeroes the largest, and describes it. NULL if none is left. */
@@ -150,7 +155,7 @@ static json_t *take_largest(struct trial *trial, const struct model *model, doub
         return NULL;
     shares[largest] = 0;
     slots_pack_name(&model->encoder.names, &model->classes, largest, &trial->packed);
-    msgpack_object name = read_back(trial);
+    msgpack_object name = read_back(&trial->packed, trial->zone);
     return needed(json_pack("{so sf}", "feature", json_from_reply(&name), "share", share));
 }
 

@@ -5,13 +5,14 @@
 #include "client/learnctl/score.h"
 #include "proto/errors.h"
 
-/* The last is the default again, told the latest labels. */
+/* The last two are the default again: told the latest labels, and learning the logarithm. */
 enum {
     ENTRANT_DEFAULT,
     ENTRANT_LINEAR,
     ENTRANT_KACZMARZ,
     ENTRANT_BREGMAN,
     ENTRANT_HISTORY,
+    ENTRANT_LOG,
     ENTRANTS
 };
 
@@ -25,8 +26,9 @@ void trial_free(struct trial *trial);
 bool trial_learn(struct trial *trial, const msgpack_object *x, msgpack_object y,
                  struct error *error);
 
-/* Its title is the option that `create` takes for that entrant, or "default". */
-struct scorecard trial_scorecard(const struct trial *trial, size_t entrant);
+/* Its title is the option that `create` takes for that entrant, or "default". It lasts as long as
+ * the trial. The last entrant has one only if the default suggests it. */
+struct scorecard trial_scorecard(struct trial *trial, size_t entrant);
 
 /* Whether the labels have only risen or only fallen, or have come one class after another. */
 bool trial_labels_are_sorted(const struct trial *trial);

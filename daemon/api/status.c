@@ -5,6 +5,7 @@
 #include "daemon/learn/challenge.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/measure.h"
+#include "daemon/learn/report.h"
 #include "proto/pack.h"
 #include "proto/value.h"
 
@@ -105,7 +106,7 @@ enum progress method_status(struct call *call)
     struct buffer *entries = &call->batch.lists[0];
     buffer_truncate(entries, 0);
     size_t count = pack_basics(call, entries);
-    count += status_pack_scores(model, entries);
+    count += report_pack(model, entries);
     count += status_pack_pending(model, call->time, entries);
     count += status_pack_station(model, entries);
     count += pack_particulars(call, entries);

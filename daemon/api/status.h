@@ -3,6 +3,5 @@
 
 #include "daemon/api/call.h"
 
-size_t status_pack_scores(const struct model *model, struct buffer *out);
 size_t status_pack_pending(const struct model *model, int64_t time, struct buffer *out);
 size_t status_pack_station(const struct model *model, struct buffer *out);

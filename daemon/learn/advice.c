@@ -19,9 +19,5 @@ double advice_cutoff(const struct model *model)
     if (model->classes.count != 2 || !isnan(model->wiring->cutoff))
         return NAN;
     struct merit recent = model_merit(model, true);
-    double positives = recent.observed_rate * recent.rows;
-    double rare = lesser(positives, recent.rows - positives);
-    double flagged = rare == positives ? recent.flagged : recent.rows - recent.flagged;
-    bool neglected = rare < recent.rows / 5 && flagged < rare / 5;
-    return neglected && merit_is_useful(&recent) ? rounded(recent.even_cutoff) : NAN;
+    return merit_is_shy(&recent) && merit_is_useful(&recent) ? rounded(recent.even_cutoff) : NAN;
 }

@@ -83,9 +83,10 @@ static double bounded(const struct model *model, double target, double score, do
     if (!options_self_tuning(&model->options) || model->options.loss == LOSS_QUANTILE ||
         typical_error == 0)
         return target;
-    /* Where such labels keep coming, they are not the start of something new. */
-    bool recurring = model->state.outlier_share > 1.0 / 250;
-    double reach = recurring ? greater(5 * typical_error, 0.2) : greater(16 * typical_error, 0.5);
+    double reach = greater(16 * typical_error, 0.5);
+    /* Where such labels keep coming, they teach still less, unless the model is on their trail. */
+    if (model->state.outlier_share > 1.0 / 250)
+        reach = greater(greater(5 * typical_error, 0.2), target > score ? 3 * score : -3 * score);
     return clamp(target, score - reach, score + reach);
 }
 

@@ -40,6 +40,8 @@ FILES = {
     "history.csv": lambda: table("rpm", "power"),
     "air-quality.csv": lambda: table("T", "CO(GT)"),
     "room.csv": lambda: table("id", "Light", "Occupancy", label=lambda y: int(y > 3)),
+    "payments.csv": lambda: table("amount", "fraud", label=lambda y: int(y > 6)),
+    "requests.csv": lambda: table("bytes", "ms"),
     "a9a.libsvm": lambda: "".join(f"{(y > 3) * 2 - 1} {1 + int(y)}:1\n" for _, y in pump_rows()),
     "pumps.jsonl.gz": lambda: gzip.compress(json_lines()),
     "pump.c": lambda: re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1],

@@ -63,7 +63,7 @@ def test_the_scores_are_the_daemons(daemon, client, alone, tmp_path, task):
             ctl("create", line, f"task={task}", line)
         learnt = ctl.json("learn", line, *words)
         status = client.call("status", model=line)
-        assert len(scores) == 6 and scores == {key: status[key] for key in scores}
+        assert len(scores) >= 7 and scores == {key: status[key] for key in scores}
         for key in "learned", "skipped", "refused", "refused_count":
             assert tried[key] == learnt[key]
     assert (tried["learned"], tried["skipped"], tried["refused_count"]) == (2100, 1, 1)

@@ -5,6 +5,7 @@
 #define BIAS_INPUT 8 /* so large that the bias is nearly free */
 #define PRIOR 0.2    /* the variance of a weight before any evidence */
 #define WANDER 2e-7  /* what that gains for each rare row, so that it can follow a drift */
+#define BIAS_WANDER (8 * WANDER)
 #define QUANTUM 0.02 /* rows with smaller slopes are sampled, and stand for that much */
 
 static uint32_t terms_for(uint32_t dimensions)
@@ -71,11 +72,12 @@ static void loosen(const struct panel *covariance, double evidence)
 {
     for (uint32_t i = 0; i < covariance->rows; i++) {
         float *variance = panel_cell(covariance, i, i);
-        *variance = (float)(*variance > 0 ? *variance + evidence * WANDER * (i ? 1 : 8) : PRIOR);
+        *variance =
+            (float)(*variance > 0 ? *variance + evidence * (i ? WANDER : BIAS_WANDER) : PRIOR);
     }
 }
 
-/* The curvature is the mean over the step, which keeps a surprise from causing a leap. */
+/* The curvature is that of halfway along the step, which keeps a surprise from causing a leap. */
 static void take_step(struct backbone *backbone, uint32_t terms, double score, double slope,
                       double weight, struct workspace *work)
 {

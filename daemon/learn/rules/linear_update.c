@@ -136,7 +136,7 @@ static struct steps steps_for(const struct options *options, const struct output
 static void gauge_slope(struct output *output, const struct lesson *lesson, struct dual_step *move)
 {
     double squared = square(move->slope), rate = lesson->number < 64 ? 1.0 / 8 : 1.0 / 64;
-    rate *= lesser(1, lesson->rarity / RARE);
+    rate *= lesser(1, lesson->rarity * (1 / RARE));
     if (__builtin_expect(squared > 16 * output->slope_power, 0))
         output->slope_power += (squared - output->slope_power) * rate;
     double power = greater(output->slope_power, 1e-8);
@@ -182,22 +182,34 @@ static void update_output(struct linear *linear, uint32_t index, const struct ro
     intercept_move(&output->bias, steps.bias, slope, push, curvature);
 }
 
-/* Where a class is rare, it is its rows that tell, and they must have time to come. The bias would
- * otherwise leap at each of them. */
+/* Where a class is rare it is its rows that tell, so the tuners wait for them. */
+static bool tuning_is_due(const struct lesson *lesson)
+{
+    if (lesson->number % TUNER_PERIOD != 0 || lesson->replayed)
+        return false;
+    if (lesson->rarity >= RARE)
+        return true;
+    int doublings = (int)lesser(greater(logb(3 * RARE / lesson->rarity), 0), 16);
+    return lesson->number % ((uint64_t)TUNER_PERIOD << doublings) == 0;
+}
+
+/* It must not leap at each row of a rare class. Bregman's has to stay quick, though, or whatever it
+ * left over would make every feature seem significant. */
+static double longest_bias_step(const struct options *options, const struct lesson *lesson)
+{
+    if (lesson->rarity >= RARE || options->rule == RULE_BREGMAN)
+        return 4;
+    return clamp(2 / (lesson->rarity * (double)lesson->age), 0.01, 4);
+}
+
 static void adjust_steps(struct linear *linear, const struct lesson *lesson)
 {
-    double boldest_bias = 4;
-    if (lesson->rarity < RARE) {
-        int doublings = (int)lesser(greater(logb(3 * RARE / lesson->rarity), 0), 16);
-        if (lesson->number % ((uint64_t)TUNER_PERIOD << doublings) != 0)
-            return;
-        boldest_bias = clamp(2 / (lesson->rarity * (double)lesson->age), 0.01, 4);
-    }
+    const struct options *options = linear->learner.options;
     for (uint32_t output = 0; output < linear->learner.outputs; output++) {
-        tuner_adjust(&output_at(linear, output)->weights_tuner,
-                     linear->learner.options->scale ? 1e-4 : 1e-30,
-                     linear->learner.options->replay > 0 ? 1.5 : 100);
-        tuner_adjust(&output_at(linear, output)->bias.tuner, 1e-3, boldest_bias);
+        tuner_adjust(&output_at(linear, output)->weights_tuner, options->scale ? 1e-4 : 1e-30,
+                     options->replay > 0 ? 1.5 : 100);
+        tuner_adjust(&output_at(linear, output)->bias.tuner, 1e-3,
+                     longest_bias_step(options, lesson));
     }
 }
 
@@ -217,7 +229,7 @@ static void update_tuned(struct linear *linear, const struct row *row, const str
     for (uint32_t output = 0; output < linear->learner.outputs; output++)
         if (options->task == TASK_REGRESS || fabs(work->slopes[output]) > 1e-6)
             update_output(linear, output, row, lesson, &stride, work);
-    if (lesson->number % TUNER_PERIOD == 0 && !lesson->replayed)
+    if (tuning_is_due(lesson))
         adjust_steps(linear, lesson);
 }
 

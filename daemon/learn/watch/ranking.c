@@ -135,6 +135,12 @@ bool merit_is_useful(const struct merit *merit)
     return merit->auc - 0.5 > greater(0.05, 3 * standard_error);
 }
 
+bool merit_is_shy(const struct merit *merit)
+{
+    double rare_rows = lesser(merit->observed_rate, 1 - merit->observed_rate) * merit->rows;
+    return merit_is_lopsided(merit) && merit_rare_answers(merit) < rare_rows / 5;
+}
+
 static void check_totals(const struct totals *totals, struct archive *archive)
 {
     for (int class = 0; class < 2; class ++)

@@ -34,4 +34,19 @@ struct merit ranking_merit(const struct ranking *ranking, bool recent, bool posi
 /* Whether the AUC is above a half by enough to matter, and by more than chance. */
 bool merit_is_useful(const struct merit *merit);
 
+/* Whether either class has less than a fifth of the rows. */
+static inline bool merit_is_lopsided(const struct merit *merit)
+{
+    return merit->observed_rate < 0.2 || merit->observed_rate > 0.8;
+}
+
+/* How often the rarer class was the answer. */
+static inline double merit_rare_answers(const struct merit *merit)
+{
+    return merit->observed_rate < 0.5 ? merit->flagged : merit->rows - merit->flagged;
+}
+
+/* Whether a class is rare, and was the answer far less often still. */
+bool merit_is_shy(const struct merit *merit);
+
 void ranking_archive(struct ranking *ranking, struct archive *archive);

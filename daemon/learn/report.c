@@ -1,4 +1,5 @@
-#include "daemon/api/status.h"
+#include "daemon/learn/report.h"
+
 #include "daemon/learn/advice.h"
 #include "daemon/learn/input/classes.h"
 #include "daemon/learn/measure.h"
@@ -74,16 +75,18 @@ static void pack_suggestions(const struct model *model, struct buffer *out)
     pack_string(out, "suggestions");
     pack_array(out, (size_t)favours_log + (size_t)!isnan(cutoff));
     if (favours_log) {
-        begin_suggestion("transform", ADVICE_FOR_LOG, out);
+        begin_suggestion("transform",
+                         "the label is never negative, and its errors grow with its size", out);
         pack_string(out, "log");
     }
     if (!isnan(cutoff)) {
-        begin_suggestion("cutoff", ADVICE_FOR_CUTOFF, out);
+        begin_suggestion("cutoff", "it would flag the rare class about as often as that occurs",
+                         out);
         pack_number(out, cutoff);
     }
 }
 
-size_t status_pack_scores(const struct model *model, struct buffer *out)
+size_t report_pack(const struct model *model, struct buffer *out)
 {
     pack_scores(model, false, out);
     pack_scores(model, true, out);
