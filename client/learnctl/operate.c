@@ -34,6 +34,9 @@ static void print_alarm(const msgpack_object *alarm)
         fputs("No alarm. Lately the target lies ", stdout);
         print_shift(reply_number(alarm, "recent_shift"));
         puts(".");
+        if (reply_number(alarm, "unfamiliar") > 0.5)
+            puts("Most readings are unlike those that it studied, so only a large fault will show. "
+                 "If all is well, use `learnctl renew`.");
     } else {
         printf("It is studying what is normal, and until then raises %s.\n",
                says(alarm, "armed") ? "an alarm only for a sudden fault" : "no alarm");
@@ -45,8 +48,13 @@ void operate_print(const msgpack_object *status)
     const msgpack_object *records = value_find(status, "records");
     if (says(status, "paused"))
         puts("It is paused, and learns nothing until `learnctl resume`.");
-    if (records)
-        printf("Labels not learnt: %s for its condition, %s without readings, %s still waiting.\n",
+    uint64_t labels = reply_count(status, "seen") + reply_count(records, "gated") +
+                      reply_count(records, "unmatched") + reply_count(records, "waiting");
+    if (records && labels == 0)
+        puts("No record has had its target yet.");
+    else if (records)
+        printf("Labels not learnt: %s for its condition or a pause, %s without readings, %s still "
+               "waiting.\n",
                COUNT(reply_count(records, "gated")), COUNT(reply_count(records, "unmatched")),
                COUNT(reply_count(records, "waiting")));
     if (value_find(status, "alarm"))

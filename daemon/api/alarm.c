@@ -39,16 +39,19 @@ void alarm_announce(struct service *service, const char *model, struct alarm ala
     struct alarms *alarms = &service->registry.alarms;
     struct text name = text_of(model);
     bool raised = alarm.shift != 0;
-    if (raised == (alarms_find(alarms, name) != NULL) ||
-        (raised && !alarms_add(alarms, name, alarm)))
+    struct raised *known = alarms_find(alarms, name);
+    bool was_raised = known && known->alarm.shift != 0;
+    if (known)
+        known->alarm = alarm;
+    if (!raised && alarm.since == 0) /* it no longer has one */
+        alarms_remove(alarms, name);
+    if (raised == was_raised || (raised && !known && !alarms_add(alarms, name, alarm)))
         return;
-    if (raised) {
+    if (raised)
         log_line(LOG_WARNING, "model %s: alarm: its target lies %.1f%% %s its reference",
                  QUOTE(name), 100 * fabs(alarm.shift), alarm.shift > 0 ? "above" : "below");
-    } else {
+    else
         log_line(LOG_INFO, "model %s: its alarm is cleared", QUOTE(name));
-        alarms_remove(alarms, name);
-    }
     committer_await(&service->committer);
     tell_followers(&service->audience, model, alarm);
 }

@@ -75,8 +75,8 @@ static bool is_shown(const struct call *call, const struct raised *raised)
 {
     const msgpack_object *given = call->arguments.values[ARGUMENT_PREFIX];
     struct text name = text_of(raised->model), prefix = given ? value_text(given) : text_of("");
-    return grant_covers(call->grant, name) && name.size >= prefix.size &&
-           text_equal((struct text){name.bytes, prefix.size}, prefix);
+    return raised->alarm.shift != 0 && grant_covers(call->grant, name) &&
+           name.size >= prefix.size && text_equal((struct text){name.bytes, prefix.size}, prefix);
 }
 
 enum progress method_alarms(struct call *call)

@@ -45,7 +45,7 @@ static void watch(struct passage *passage, const msgpack_object *label, int64_t 
 
 /* Teaches the row that was made last. A refusal may have touched the model, as a step that diverges
  * does, so a replay must take it too. */
-static bool teach_row(struct passage *passage, const msgpack_object *label, int64_t time)
+static bool teach_row(struct passage *passage, const msgpack_object *label)
 {
     struct call *call = passage->call;
     struct batch *batch = &call->batch;
@@ -61,14 +61,14 @@ static bool teach_row(struct passage *passage, const msgpack_object *label, int6
     if (batch->refused)
         return false;
     passage->learned++;
-    watch(passage, label, time);
     return true;
 }
 
 static bool passes_gate(struct passage *passage, const msgpack_object_map *fields,
                         const msgpack_object *label)
 {
-    if (split_passes(passage->model->wiring, fields, label))
+    if (!station_is_paused(passage->model->station) &&
+        split_passes(passage->model->wiring, fields, label))
         return true;
     passage->model->station->state.gated++;
     passage->has_changed = true;
@@ -81,10 +81,12 @@ static bool take_whole(struct passage *passage)
     struct call *call = passage->call;
     if (!make_row(passage, passage->fields, passage->time ? &passage->time->via.i64 : NULL))
         return false;
-    if (passage->label && !station_is_paused(passage->model->station) &&
-        passes_gate(passage, passage->fields, passage->label)) {
+    if (passage->label && passes_gate(passage, passage->fields, passage->label)) {
         call->batch.whole_answers = passage->answers;
-        return teach_row(passage, passage->label, call_date(call));
+        if (!teach_row(passage, passage->label))
+            return false;
+        watch(passage, passage->label, call_date(call));
+        return true;
     }
     struct gathering gathering = events_gather(call, 1);
     return call->replaying || predict_row(passage, &gathering);
@@ -94,11 +96,14 @@ static bool take_whole(struct passage *passage)
 static bool teach_joined(struct passage *passage, const struct joined *joined)
 {
     struct call *call = passage->call;
-    passage->model->station->state.unmatched += !joined->is_complete;
-    if (!joined->is_complete || !passes_gate(passage, &joined->fields, &joined->label) ||
-        (make_row(passage, &joined->fields, &joined->time) &&
-         teach_row(passage, &joined->label, joined->time / 1000000)))
+    passage->model->station->state.unmatched += !joined->is_enough;
+    if (!joined->is_enough || !passes_gate(passage, &joined->fields, &joined->label))
         return true;
+    if (make_row(passage, &joined->fields, &joined->time) && teach_row(passage, &joined->label)) {
+        if (joined->is_whole) /* a reading that is missing is no fault of the device's */
+            watch(passage, &joined->label, joined->time / 1000000);
+        return true;
+    }
     passage->starved |= call->error.code == ERROR_OUT_OF_MEMORY;
     if (!call->replaying)
         log_line(LOG_WARNING, "model %s cannot learn a joined sample: %s",
@@ -131,23 +136,26 @@ static bool take_part(struct passage *passage)
     struct wiring wiring = *passage->model->wiring;
     struct readings *readings = &passage->model->station->readings;
     bool paused = station_is_paused(passage->model->station);
+    /* A late label may be from before the pause, so it waits. */
+    const msgpack_object *label = paused && isnan(wiring.lookback) ? NULL : passage->label;
     if (paused) /* what is read now serves to predict, but no later label */
         wiring.lookback = NAN;
     int64_t time = passage->time ? passage->time->via.i64 : call->time * 1000000;
     struct joined joined;
     if (!check_label(passage))
         return false;
-    bool added = readings_add(readings, &wiring, passage->device, passage->fields,
-                              paused ? NULL : passage->label, time, &call->error);
+    bool added = readings_add(readings, &wiring, passage->device, passage->fields, label, time,
+                              &call->error);
     passage->starved = !added && call->error.code == ERROR_OUT_OF_MEMORY;
     passage->has_changed = added || passage->starved;
     if (!added)
         return false;
+    passage->model->station->state.gated += label != passage->label;
     /* The record is in, so it must not fail and be sent again for want of an answer. */
     passage->answers &= predict_joined(passage, time, &joined);
     while (!paused && readings_join_label(readings, &wiring, passage->device, &joined) &&
            teach_joined(passage, &joined))
-        readings_drop_label(readings, passage->device);
+        readings_drop_label(readings, passage->device, joined.place);
     return true;
 }
 

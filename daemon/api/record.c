@@ -81,8 +81,7 @@ static void account(const struct passage *passage)
     call->fetched.needless = !passage->has_changed;
     call->service->tally.learned += passage->learned;
     call->service->tally.duplicates += passage->is_duplicate;
-    if (passage->label || !isnan(passage->model->wiring->window))
-        call->entry->needs_no_hint |= passage->model->wiring->target.size > 0;
+    call->entry->needs_no_hint |= passage->label != NULL;
     hint_at_target(call);
     if (station_alarm(passage->model).shift != 0)
         alarm_announce(call->service, call->entry->name, station_alarm(passage->model));

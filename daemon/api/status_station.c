@@ -18,12 +18,14 @@ static void pack_labels(const struct station *station, struct buffer *out)
 static void pack_monitor(const struct monitor *monitor, struct buffer *out)
 {
     pack_string(out, "alarm");
-    pack_map(out, ALARM_FIELDS + 3);
+    pack_map(out, ALARM_FIELDS + 4);
     alarm_pack(monitor->state.alarm, out);
     pack_string(out, "armed");
     pack_bool(out, monitor->reference);
     pack_string(out, "studying");
     pack_bool(out, !monitor->state.has_studied);
+    pack_string(out, "unfamiliar");
+    pack_number(out, monitor->state.unfamiliar);
     pack_string(out, "recent_shift");
     pack_number_or_nil(out, monitor->state.has_studied ? monitor_shift(monitor) : NAN);
 }

@@ -195,7 +195,8 @@ void metrics_write_alarms(const struct alarms *alarms, const struct grant *grant
     size_t count = 0;
     write_heading(out, family);
     for (const struct raised *each = alarms->by_model; each; each = each->hh.next)
-        if (grant_covers(grant, text_of(each->model)) && count++ < MOST_ALARMS)
+        if (each->alarm.shift != 0 && grant_covers(grant, text_of(each->model)) &&
+            count++ < MOST_ALARMS)
             write_series(out, family, "model", text_of(each->model), 1);
     write_figure(out, (struct family){"alarms", "Models whose alarms are raised."}, (double)count);
 }

@@ -1,6 +1,6 @@
 #include "daemon/models/alarms.h"
 
-const struct raised *alarms_find(const struct alarms *alarms, struct text model)
+struct raised *alarms_find(const struct alarms *alarms, struct text model)
 {
     struct raised *raised;
     HASH_FIND(hh, alarms->by_model, model.bytes, (unsigned)model.size, raised);
@@ -23,7 +23,7 @@ bool alarms_add(struct alarms *alarms, struct text model, struct alarm alarm)
 
 void alarms_remove(struct alarms *alarms, struct text model)
 {
-    struct raised *raised = (struct raised *)alarms_find(alarms, model);
+    struct raised *raised = alarms_find(alarms, model);
     if (raised)
         HASH_DEL(alarms->by_model, raised); /* NOLINT(clang-analyzer-*): it loses the links */
     heap_free(raised);

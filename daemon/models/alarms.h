@@ -1,4 +1,5 @@
-/* The alarms that are raised, known without loading their models. */
+/* The alarms that are raised or have been, known without loading their models. A broker that
+ * missed the clearing of one must be told again. */
 #pragma once
 
 #include "daemon/learn/records/monitor.h"
@@ -14,7 +15,7 @@ struct alarms {
     struct raised *by_model; /* oldest first, but by name after a start */
 };
 
-const struct raised *alarms_find(const struct alarms *alarms, struct text model);
+struct raised *alarms_find(const struct alarms *alarms, struct text model);
 
 /* For a model that has none. False if memory ran out. */
 bool alarms_add(struct alarms *alarms, struct text model, struct alarm alarm);

@@ -6,7 +6,7 @@
 void memo_write(struct text name, const struct model *model, struct buffer *out)
 {
     struct alarm alarm = station_alarm(model);
-    if (alarm.shift == 0 && !routes_are_needed(name, model->wiring))
+    if (alarm.shift == 0 && alarm.since == 0 && !routes_are_needed(name, model->wiring))
         return;
     buffer_append(out, &alarm, sizeof alarm);
     buffer_append(out, model->wiring->key.bytes, model->wiring->key.size);
@@ -25,6 +25,6 @@ bool memo_heed(struct registry *registry, struct text name, struct text memo)
     wiring.stream = (struct text){memo.bytes + sizeof alarm, memo.size - sizeof alarm};
     wiring_next(&wiring.stream, &wiring.key);
     return registry_route(registry, name, &wiring) &&
-           (alarm.shift == 0 || alarms_find(&registry->alarms, name) ||
+           ((alarm.shift == 0 && alarm.since == 0) || alarms_find(&registry->alarms, name) ||
             alarms_add(&registry->alarms, name, alarm));
 }

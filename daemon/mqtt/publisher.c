@@ -149,7 +149,7 @@ static void equip(struct mosquitto *client)
     mosquitto_publish_v5_callback_set(client, on_published);
 }
 
-/* The broker may have lost them, or they were raised just before a crash. */
+/* The broker may have lost them, or have been away when they changed. */
 static void on_connected(struct link *link)
 {
     struct publisher *publisher = publisher_of(link);

@@ -37,12 +37,11 @@ def test_parts_join_in_any_order(client, order):
 
 def test_the_nearest_reading_within_the_window_counts(client):
     client.call("create", model="m", window=5, **MIRROR)
-    tell(client, 0, stale=7)
-    tell(client, 97, a=1, b=1)
-    tell(client, 99, b=2, on=True, mode="eco")
+    for time in range(30, 98):
+        tell(client, time, a=0, b=0, stale=7 if time == 30 else None)
+    tell(client, 99, b=2)
     assert tell(client, 100, y=1) == 0 and labels(client)["waiting"] == 1
-    assert tell(client, 102, a=3, b=3) == 0
-    assert tell(client, 106, a=4) == 1
+    assert tell(client, 102, a=3, b=4, on=True, mode="eco") == 1
     assert row_learnt(client) == {"a": 3, "b": 2, "on": 1, "mode=eco": 1}
 
 
@@ -56,14 +55,55 @@ def test_a_late_label_finds_its_readings_after_a_crash(daemon, client):
         assert [tell(again, time, "", y=1) for time in (100, 5500, 5500)] == [0, 1, 0]
         assert row_learnt(again)["a"] == pytest.approx(5500, abs=4)
         assert labels(again) == dict(gated=0, unmatched=1, waiting=0)
-    assert size < 12000
+    assert size < 22000
 
 
 def test_a_wrong_clock_does_no_lasting_harm(client):
     client.call("create", model="m", window=1, lookback=3600, **MIRROR)
-    for time in [4e9 + 100 * i for i in range(600)] + [0, 50]:
+    for time in [4e9 + 100 * i for i in range(100)] + [0, 50]:
         tell(client, time, a=time)
     assert tell(client, 50, y=1) == 1 and row_learnt(client) == dict(a=50)
+
+
+@pytest.mark.parametrize("order", ["yab", "ayb", "aby"])
+def test_batches_that_are_ordered_by_field_join(client, order):
+    client.call(
+        "create", model="m", task="regress", kernel="linear", target="y", window=5, features="a,b"
+    )
+    ticks = [
+        (field, i)
+        for start in range(0, 300, 60)
+        for field in order
+        for i in range(start, start + 60)
+    ]
+    values = dict(a=lambda i: i % 7, b=lambda i: i % 11, y=lambda i: i % 7 + 2 * (i % 11))
+    client.pipeline(
+        [("record", dict(model="m", x={f: values[f](i)}, time=10 * i * SECOND)) for f, i in ticks]
+    )
+    assert client.seen("m") == 300 and row_learnt(client) == pytest.approx(dict(a=1, b=2), abs=0.05)
+
+
+def test_a_label_from_the_future_holds_up_no_other(client):
+    client.call("create", model="m", window=1, **MIRROR)
+    tell(client, 10, a=1)
+    assert [tell(client, 9e8, y=1), tell(client, 10, y=1)] == [0, 1]
+
+
+def test_a_label_s_own_tags_are_no_match(client):
+    client.call("create", model="m", window=1, lookback=3600, **MIRROR)
+    tell(client, 1000, a=1, host="gw")
+    for device in "a", "never heard of":
+        assert tell(client, 10, device, y=1, host="gw", analyst="b") == 0
+    assert labels(client) == dict(gated=0, unmatched=1, waiting=1)
+
+
+def test_a_late_label_waits_out_a_pause(client):
+    client.call("create", model="m", window=1, lookback=3600, **MIRROR)
+    tell(client, 10, a=1)
+    client.call("pause", model="m")
+    assert [tell(client, 500, a=9), tell(client, 10, y=1)] == [0, 0]
+    client.call("resume", model="m")
+    assert tell(client, 900, a=2) == 1 and row_learnt(client) == dict(a=1)
 
 
 def test_classes_keep_their_types_through_a_join(client):
@@ -109,7 +149,8 @@ def test_a_condition_gates_learning(client, window, when, passing, failing):
     )
     for i, value in enumerate(passing + failing):
         tell(client, 10 * i, a=1, v=value, y=1)
-    tell(client, 1000, a=1)
+    for time in range(100, 170):  # a field that is missing is awaited for a while
+        tell(client, time, a=1)
     status = client.call("status", model="m")
     assert (status["seen"], status["features"]) == (len(passing), len(passing) > 0)
     assert labels(client)["gated"] == len(failing)

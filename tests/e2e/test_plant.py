@@ -80,6 +80,29 @@ def test_a_step_and_a_ramp_raise_the_alarm(tmp_path):
     assert len(step + ramp) >= 0.9 * 2 * count and max(step) < 0.5 and max(ramp) < 10
 
 
+def test_a_fault_that_also_moves_a_reading_raises_it_too(tmp_path):
+    pump = Pump(2, 8, 300)
+    pump.power *= 1 + 0.2 * pump.after(5)
+    pump.temp += 40 * pump.after(5)
+    with gateway(tmp_path) as daemon:
+        send(daemon, pump.lines())
+        assert 5 < alarm_day(daemon, pump) < 7
+        daemon.call("set", model="monitor/2", features="temp,flow,rpm")
+        alarm = daemon.call("status", model="monitor/2")["alarm"]
+        assert alarm["raised"] and alarm["unfamiliar"] > 0.8
+
+
+def test_a_renewal_ends_though_the_old_reference_objects(tmp_path):
+    pump = Pump(3, 9, 300)
+    pump.power *= 1 + 0.8 * (pump.after(3) & (pump.rpm < 1400))
+    with gateway(tmp_path) as daemon:
+        send(daemon, pump.lines(0, 4))
+        daemon.call("renew", model="monitor/3")
+        send(daemon, pump.lines(4, 7))
+        alarm = daemon.call("status", model="monitor/3")["alarm"]
+        assert alarm["raised"] and not alarm["studying"]
+
+
 @pytest.mark.parametrize("noise", [{}, dict(noise=0.05, hidden=0.02)], ids=["usual", "noisy"])
 def test_a_healthy_pump_is_quiet_until_month_six(tmp_path, noise):
     pumps, raised = [Pump(i, 182, sized(900, 300), **noise) for i in range(sized(3, 40))], 0
@@ -206,6 +229,11 @@ def test_the_plant_over_mqtt_with_a_topic_for_each_field(tmp_path):
                 topic, alarm = ear.subscribe("out/+/+/alarm").receive()
                 assert (topic, alarm["raised"]) == ("out/monitor/2/alarm", True)
                 daemon.call("clear", model="monitor/2")
+                assert until(lambda: not ear.receive()[1]["raised"])
+            broker.publish("out/monitor/2/alarm", alarm, retain=True)  # as if it had missed that
+            daemon.crash_and_restart()
+            with broker.connect() as ear:
+                ear.subscribe("out/+/+/alarm")
                 assert until(lambda: not ear.receive()[1]["raised"])
             with broker.connect() as ear:
                 ear.subscribe("out/viscosity")

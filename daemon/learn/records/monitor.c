@@ -12,10 +12,17 @@ enum {
     STANDARD_ERRORS = 6,
 };
 
-/* A span is as long as the longer of its two measures. Its bar is in tolerances. */
+/* A span is as long as the longer of its two measures. Its bar is in tolerances. The last takes
+ * every row at its word, or a fault that also moves a feature would never show. */
 static const struct span {
     double seconds, samples, bar;
-} spans[MONITOR_SPANS] = {{MINUTE, 32, 3}, {2 * HOUR, 48, 2}, {8 * HOUR, 48, 1}};
+    bool is_wary;
+} spans[MONITOR_SPANS] = {
+    {MINUTE, 32, 3, true},
+    {2 * HOUR, 48, 2, true},
+    {8 * HOUR, 48, 1, true},
+    {DAY, 96, 2, false},
+};
 
 /* How one label compares with the reference. */
 struct finding {
@@ -23,15 +30,25 @@ struct finding {
     double weight; /* 1, or less for a row unlike those studied, where the reference only guesses */
 };
 
+static void lower(struct monitor *monitor)
+{
+    monitor->state.alarm.shift = 0;
+    memset(monitor->state.shifts, 0, sizeof monitor->state.shifts);
+}
+
+/* An old reference that has been wrong once would be so again. */
 void monitor_clear(struct monitor *monitor)
 {
-    monitor->state.alarm = (struct alarm){0};
-    memset(monitor->state.shifts, 0, sizeof monitor->state.shifts);
+    lower(monitor);
+    if (monitor->state.has_studied)
+        return;
+    model_free(monitor->reference);
+    monitor->reference = NULL;
 }
 
 void monitor_renew(struct monitor *monitor)
 {
-    monitor_clear(monitor);
+    lower(monitor);
     specimens_free(&monitor->specimens);
     monitor->state.has_studied = false;
     monitor->state.offset = monitor->state.weight = 0;
@@ -49,7 +66,9 @@ static bool study(struct monitor *monitor, const struct model *model, const msgp
     struct model *reference = specimens_teach(&monitor->specimens, &model->options, work);
     if (!reference)
         return false;
+    struct alarm alarm = monitor->state.alarm;
     monitor_free(monitor);
+    monitor->state.alarm = alarm;
     monitor->reference = reference;
     monitor->state.has_studied = true;
     return true;
@@ -90,7 +109,10 @@ static void judge(struct monitor *monitor, struct finding finding, double gap, d
         double *shift = &monitor->state.shifts[i], rate = 1 / spans[i].samples;
         if (i > 0 || gap > 0) /* samples without times of their own may come all at once */
             rate = lesser(rate, gap / spans[i].seconds);
-        *shift += finding.weight * rate * (error + 1e-100 - *shift);
+        *shift += (spans[i].is_wary ? finding.weight : 1) * rate * (error + 1e-100 - *shift);
+        if (!spans[i].is_wary)
+            monitor->state.unfamiliar +=
+                rate * (1 + 1e-9 - finding.weight - monitor->state.unfamiliar);
         double chance = STANDARD_ERRORS * monitor->state.noise * sqrt(rate / 2);
         if (fabs(*shift) > greater(spans[i].bar * tolerance, chance) && rate > 0 &&
             monitor->state.alarm.shift == 0)
@@ -123,9 +145,8 @@ bool monitor_observe(struct monitor *monitor, const struct model *model, const m
     if (monitor->reference && compare(monitor->reference, row, label, &finding, work, &error) &&
         (monitor->state.has_studied || set_off(monitor, &finding)))
         judge(monitor, finding, gap, model->wiring->alarm);
-    bool studies = !monitor->state.has_studied && monitor->state.alarm.shift == 0;
     return error.code != ERROR_OUT_OF_MEMORY &&
-           (!studies || study(monitor, model, row, label, work));
+           (monitor->state.has_studied || study(monitor, model, row, label, work));
 }
 
 void monitor_archive(struct monitor *monitor, struct archive *archive)

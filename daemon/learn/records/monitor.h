@@ -1,16 +1,16 @@
 /* Raises an alarm when a target stops behaving as it did.
  *
  * A learner takes a fault for the new normal, so labels are compared with a frozen reference, which
- * is made from a period of study. Relative errors are averaged over a minute, two hours and eight;
- * the longer the span, the smaller the shift that counts. */
+ * is made from a period of study. Relative errors are averaged over spans from a minute to a day,
+ * each with a bar of its own. */
 #pragma once
 
 #include "daemon/learn/records/specimens.h"
 
-enum { MONITOR_SPANS = 3 };
+enum { MONITOR_SPANS = 4 };
 
 struct alarm {
-    int64_t since; /* in milliseconds since 1970 */
+    int64_t since; /* in milliseconds since 1970; it is kept when the alarm is cleared */
     double shift;  /* of the target, as a share of what the reference expects; 0 unless raised */
 };
 
@@ -25,6 +25,7 @@ struct monitor {
         double offset, weight; /* set off by the mean of its first errors since */
         double count, seconds; /* of the study */
         double previous, noise, judged;
+        double unfamiliar; /* the recent share of rows that are unlike those studied */
         double shifts[MONITOR_SPANS];
     } state;
 };

@@ -6,8 +6,9 @@
 #include "proto/value.h"
 
 #include <math.h>
+#include <sys/param.h>
 
-enum { MOST_SERIES = 1 << 16, MOST_WORDS = 1 << 12, MOST_WAITING = SERIES_LATEST / 2 };
+enum { MOST_SERIES = 1 << 16, MOST_WORDS = 1 << 12, MOST_WAITING = SERIES_LATEST };
 
 /* A value that is no number is a NaN, whose low bits are one of these, or a word's number more. */
 enum { CODE_FALSE = 1, CODE_TRUE, CODE_WORD };
@@ -167,7 +168,7 @@ static bool add_label(struct readings *readings, struct device *device, const ms
 {
     struct point point = {.time = time};
     size_t count = points_count(&device->labels);
-    if (count == SERIES_LATEST || !encode(readings, label, &point.value) ||
+    if (!encode(readings, label, &point.value) ||
         !extend(&device->labels, (count + 1) * sizeof point))
         return false;
     points_of(&device->labels)[count] = point;
@@ -184,6 +185,10 @@ bool readings_add(struct readings *readings, const struct wiring *wiring, struct
         return FAIL(error, ERROR_LIMIT_EXCEEDED,
                     "the label %s is a date, or one more than the %d words that a window keeps",
                     DESCRIBE(label), MOST_WORDS);
+    if (label && find(readings, name) &&
+        points_count(&find(readings, name)->labels) == MOST_WAITING)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "%d labels of this device wait already",
+                    MOST_WAITING);
     struct device *device = enter(readings, name);
     struct reach reach = reach_of(wiring);
     bool good = device;
@@ -194,67 +199,92 @@ bool readings_add(struct readings *readings, const struct wiring *wiring, struct
            FAIL_MEMORY(error);
 }
 
-static uint32_t fields_known(const struct device *device)
+/* A field that has had no reading since then is no longer being sent. */
+static int64_t horizon_of(const struct device *device)
 {
-    uint32_t count = 0;
+    int64_t horizon = INT64_MIN;
     for (uint32_t field = 0; field < width_of(device); field++)
-        count += series_at(device, field)->latest.size > 0;
-    return count;
+        horizon = MAX(horizon, series_horizon(series_at(device, field)));
+    return horizon;
 }
 
-static void join(const struct readings *readings, const struct device *device, struct reach reach,
-                 int64_t time, struct joined *joined)
+/* Tags come with a label too, so they show no match, unless they were asked for. */
+static bool is_telling(const struct series *series, const struct wiring *wiring)
 {
+    if (series->latest.size == 0)
+        return false;
+    union coded first = {points_of(&series->latest)[0].value};
+    return wiring->features.size > 0 || !isnan(first.value) || first.code < CODE_WORD;
+}
+
+static void join(const struct readings *readings, const struct device *device,
+                 const struct wiring *wiring, int64_t time, struct joined *joined)
+{
+    struct reach reach = reach_of(wiring);
+    int64_t horizon = horizon_of(device);
+    uint32_t telling = 0, found = 0;
     joined->fields = (msgpack_object_map){0, joined->pairs};
-    joined->label.type = MSGPACK_OBJECT_NIL;
     joined->time = 1000 * time;
+    joined->is_whole = true;
     for (uint32_t field = 0; field < width_of(device); field++) {
-        const struct point *point = series_near(series_at(device, field), time, reach);
+        const struct series *series = series_at(device, field);
+        const struct point *point = series_near(series, time, reach);
+        telling += is_telling(series, wiring);
+        found += point && is_telling(series, wiring);
+        joined->is_whole &= point || series_end(series) <= horizon;
         if (point)
             joined->pairs[joined->fields.size++] = (msgpack_object_kv){
                 value_of_text(names_get(&readings->fields, field)), decode(readings, point->value)};
     }
-    joined->is_complete =
-        joined->fields.size > 0 && 2 * joined->fields.size >= fields_known(device);
+    joined->is_enough = found > 0 && 2 * found >= telling;
 }
 
 void readings_join(const struct readings *readings, const struct wiring *wiring, struct text device,
                    int64_t time, struct joined *joined)
 {
-    join(readings, find(readings, device), reach_of(wiring), time / 1000, joined);
+    join(readings, find(readings, device), wiring, time / 1000, joined);
 }
 
-/* It waits no longer once any field has left the window behind. */
-static bool is_due(const struct device *device, const struct wiring *wiring, int64_t time)
+/* It waits for every field that is still being sent, until another is about to lose sight of it. */
+static bool is_due(const struct device *device, const struct wiring *wiring, int64_t time,
+                   int64_t horizon)
 {
-    uint32_t reached = 0, known = fields_known(device);
-    int64_t end = time + reach_of(wiring).window;
+    uint32_t reached = 0;
+    if (time <= horizon)
+        return true;
     for (uint32_t field = 0; field < width_of(device); field++) {
-        if (series_has_passed(series_at(device, field), end))
-            return true;
-        reached += series_has_reached(series_at(device, field), time);
+        const struct series *series = series_at(device, field);
+        if (series_has_reached(series, time))
+            reached += is_telling(series, wiring);
+        else if (series_end(series) > horizon)
+            return false;
     }
-    return points_count(&device->labels) > MOST_WAITING ||
-           (reached > 0 && reached == known && known >= text_count(wiring->features, '\0'));
+    return reached > 0 && (horizon > INT64_MIN || reached >= text_count(wiring->features, '\0'));
 }
 
 bool readings_join_label(const struct readings *readings, const struct wiring *wiring,
                          struct text name, struct joined *joined)
 {
     const struct device *device = find(readings, name);
-    if (!device || device->labels.size == 0)
-        return false;
-    struct point label = points_of(&device->labels)[0];
-    if (!is_due(device, wiring, label.time))
-        return false;
-    join(readings, device, reach_of(wiring), label.time, joined);
-    joined->label = decode(readings, label.value);
-    return true;
+    size_t count = device ? points_count(&device->labels) : 0;
+    int64_t horizon = count > 0 ? horizon_of(device) : 0;
+    for (joined->place = 0; joined->place < count; joined->place++) {
+        struct point label = points_of(&device->labels)[joined->place];
+        if (count < MOST_WAITING && !is_due(device, wiring, label.time, horizon))
+            continue;
+        join(readings, device, wiring, label.time, joined);
+        joined->label = decode(readings, label.value);
+        return true;
+    }
+    return false;
 }
 
-void readings_drop_label(struct readings *readings, struct text device)
+void readings_drop_label(struct readings *readings, struct text device, size_t place)
 {
-    buffer_drop_front(&find(readings, device)->labels, sizeof(struct point));
+    struct buffer *labels = &find(readings, device)->labels;
+    labels->size -= sizeof(struct point);
+    memmove(points_of(labels) + place, points_of(labels) + place + 1,
+            labels->size - place * sizeof(struct point));
 }
 
 uint64_t readings_waiting(const struct readings *readings)
@@ -268,7 +298,7 @@ uint64_t readings_waiting(const struct readings *readings)
 static void archive_device(struct device *device, uint32_t fields, struct archive *archive)
 {
     uint32_t width = width_of(device);
-    points_archive(&device->labels, SERIES_LATEST, archive);
+    points_archive(&device->labels, MOST_WAITING, archive);
     if (!archive_count(archive, &width, fields) ||
         !archive_allocated(archive, extend(&device->series, width * sizeof(struct series))))
         return;

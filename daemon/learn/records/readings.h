@@ -26,9 +26,11 @@ struct readings {
 /* What is known of a device at one time. It lasts until the readings next change. */
 struct joined {
     msgpack_object_map fields;
-    msgpack_object label; /* nil if it is not for a label */
+    msgpack_object label; /* if it is for one, and its place */
     int64_t time;
-    bool is_complete; /* enough: at least half of its fields were found */
+    size_t place;   /* among the labels that wait */
+    bool is_enough; /* half of its readings were found; tags alone are none */
+    bool is_whole;  /* all that are still being sent were found */
     msgpack_object_kv pairs[READINGS_MOST_FIELDS];
 };
 
@@ -41,10 +43,10 @@ bool readings_add(struct readings *readings, const struct wiring *wiring, struct
 void readings_join(const struct readings *readings, const struct wiring *wiring, struct text device,
                    int64_t time, struct joined *joined);
 
-/* Joins the device's oldest label, if that need wait no longer. It stays until it is dropped. */
+/* Joins the first of the device's labels that need wait no longer. It stays until it is dropped. */
 bool readings_join_label(const struct readings *readings, const struct wiring *wiring,
                          struct text device, struct joined *joined);
-void readings_drop_label(struct readings *readings, struct text device);
+void readings_drop_label(struct readings *readings, struct text device, size_t place);
 
 uint64_t readings_waiting(const struct readings *readings);
 void readings_archive(struct readings *readings, struct archive *archive);

@@ -66,8 +66,8 @@ const struct point *series_near(const struct series *series, int64_t time, struc
         return old ? nearer(old, best, time) : best;
     /* Thinning may have taken the point that was within the window. */
     bool thinned = count > 0 && time < points_of(&series->latest)[0].time;
-    return old && llabs(old->time - time) <= reach.window + (thinned ? reach.spacing : 0) ? old
-                                                                                          : NULL;
+    int64_t farthest = thinned && reach.spacing > reach.window ? reach.spacing : reach.window;
+    return old && llabs(old->time - time) <= farthest ? old : NULL;
 }
 
 bool series_has_reached(const struct series *series, int64_t time)
@@ -80,10 +80,16 @@ bool series_has_reached(const struct series *series, int64_t time)
     return time - last->time <= (period > 0 ? period / 2 : 0);
 }
 
-bool series_has_passed(const struct series *series, int64_t time)
+int64_t series_end(const struct series *series)
 {
     size_t count = points_count(&series->latest);
-    return count > 0 && points_of(&series->latest)[count - 1].time > time;
+    return count > 0 ? points_of(&series->latest)[count - 1].time : INT64_MIN;
+}
+
+int64_t series_horizon(const struct series *series)
+{
+    bool is_full = points_count(&series->latest) == SERIES_LATEST;
+    return is_full ? points_of(&series->latest)[1].time : INT64_MIN;
 }
 
 void points_archive(struct buffer *points, size_t most, struct archive *archive)

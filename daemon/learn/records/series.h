@@ -3,7 +3,7 @@
 
 #include "daemon/learn/archive.h"
 
-enum { SERIES_LATEST = 32, SERIES_PAST = 512 };
+enum { SERIES_LATEST = 64, SERIES_PAST = 1024 };
 
 struct point {
     int64_t time; /* in microseconds since 1970 */
@@ -41,8 +41,10 @@ const struct point *series_near(const struct series *series, int64_t time, struc
 /* Whether a point nearer that time is unlikely to come. */
 bool series_has_reached(const struct series *series, int64_t time);
 
-/* Whether its latest point is later than that. */
-bool series_has_passed(const struct series *series, int64_t time);
+/* The time of its latest point, and the time that it is about to lose sight of. Each is INT64_MIN
+ * if there is none. */
+int64_t series_end(const struct series *series);
+int64_t series_horizon(const struct series *series);
 
 void points_archive(struct buffer *points, size_t most, struct archive *archive);
 void series_archive(struct series *series, struct archive *archive);

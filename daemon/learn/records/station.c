@@ -18,10 +18,20 @@ static bool differ(struct text a, struct text b)
     return a.size != b.size || (a.size > 0 && !text_equal(a, b));
 }
 
+static bool lists_all(struct text list, struct text others)
+{
+    for (struct text each; wiring_next(&others, &each);)
+        if (!wiring_lists(list, each))
+            return false;
+    return true;
+}
+
 void station_rewire(struct model *model, const struct wiring *wiring)
 {
     const struct wiring *old = model->wiring;
-    bool new_job = differ(old->target, wiring->target) || differ(old->features, wiring->features);
+    bool new_job = differ(old->target, wiring->target) ||
+                   !lists_all(old->features, wiring->features) ||
+                   !lists_all(wiring->features, old->features);
     if (model->station && (new_job || isnan(wiring->window)))
         readings_free(&model->station->readings);
     if (model->station && (new_job || isnan(wiring->alarm)))

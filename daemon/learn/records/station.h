@@ -13,7 +13,7 @@ struct station {
     struct {
         uint64_t paused;
         uint64_t gated,
-            unmatched; /* labels that were not learnt: for `when`, or without readings */
+            unmatched; /* labels that were not learnt: for `when` or a pause; without readings */
     } state;
 };
 
