@@ -93,6 +93,7 @@ bool service_rewire(struct service *service, struct entry *entry, const struct w
     wiring_free(entry->model->wiring);
     entry->model->wiring = copy;
     entry->needs_no_hint = false;
+    settler_heed(service, entry->model);
     log_line(LOG_INFO, "model %s: its %s is changed", QUOTE(text_of(entry->name)), option);
     service_save_afresh(service, entry);
     alarm_announce(service, entry->name, station_alarm(entry->model));

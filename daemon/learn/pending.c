@@ -246,24 +246,32 @@ void pending_dismiss(struct pending *pending)
         pending_annotate(pending, row, NOTE_CHALLENGERS_RECEIPT, (struct text){0});
 }
 
+static struct pending_row *unlink_safe_rows(struct pending *pending)
+{
+    struct pending_row *list = NULL;
+    for (struct pending_row *row = pending->rows, *next; row; row = next) {
+        next = row->next;
+        if (row->hold.safe) {
+            DL_DELETE(pending->rows, row);
+            DL_APPEND(list, row);
+        }
+    }
+    return list;
+}
+
 void pending_take_safe_rows(struct pending *to, struct pending *from)
 {
     for (struct pending_row *row; (row = pending_top(&to->safe));)
         pending_remove(to, row, FATE_LABELLED);
     if (!from)
         return;
-    struct pending_row *taken = NULL;
-    for (struct pending_row *row = from->rows, *next; row; row = next) {
-        next = row->next;
-        if (row->hold.safe) {
-            DL_DELETE(from->rows, row);
-            DL_APPEND(taken, row);
-        }
-    }
+    struct pending_row *taken = unlink_safe_rows(from);
     DL_CONCAT(taken, to->rows);
     to->rows = taken;
     uint64_t *labelled = &to->state.fates[FATE_LABELLED], count = from->safe.order.count;
     *labelled -= count < *labelled ? count : *labelled;
+    if (to->state.predictions < from->state.predictions)
+        to->state.predictions = from->state.predictions;
     struct pending_group emptied = to->safe;
     to->safe = from->safe;
     from->safe = emptied;
