@@ -336,6 +336,7 @@ void pending_archive(struct pending **pending, struct archive *archive)
         return;
     if (!*pending)
         *pending = pending_new();
-    if (archive_allocated(archive, *pending))
+    archive_allocated(archive, *pending);
+    if (*pending)
         archive_table(*pending, archive);
 }

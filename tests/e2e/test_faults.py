@@ -122,6 +122,12 @@ def every_method(exported):
         label("pump/1", "f"),
         ("learn", dict(model="pump/1", source="e", seq=2, x={"c": 1}, y=1)),
         ("dismiss", dict(model="pump/1")),
+        ("set", dict(model="pump/1", default_label=0)),
+        *[("predict", dict(model="pump/1", x={"a": 3}, id=name)) for name in "gh"],
+        label("pump/1", "h"),  # it is held until the next
+        label("pump/1", "g"),
+        ("predict", dict(model="pump/1", x={"a": 4}, id="i")),  # or, short of memory, until this
+        label("pump/1", "i"),
         ("trace", dict(model="pump/1")),
         ("list", {}),
     ]
@@ -230,7 +236,8 @@ class Scenario:
         self.run()
 
     def play(self, caller):
-        """Returns the replies, which end early at a row that was refused for want of memory."""
+        """Returns the replies, which end early at a row that was refused for want of memory, or at
+        one that was predicted twice, since the model counts that."""
         replies = []
         for method, params in self.steps:
             result = caller.call(method, **params)
@@ -239,6 +246,9 @@ class Scenario:
                 assert caller.call("status", model=params["model"])["seen"] == result["seen"]
                 caller.met.add("refused row")
                 break
+            if method == "predict" and "id" in params and caller.met:
+                if caller.call("status", model=params["model"])["pending"]["replaced"]:
+                    break
             if self.replies:
                 assert_same_reply(method, result, self.replies[len(replies)])
             replies.append(result)

@@ -102,6 +102,8 @@ def fleet(options, task):
     device += [("set", dict(target="y", key="unit", calendar=True))]
     device += [("subscribe", dict(events=["prediction", "anomaly"], threshold=2))]
     device += [("record", dict(x=fields, time=10**18, predictions=True))] * 2
+    device += [("set", dict(default_label=0)), *[("predict", dict(x=[i], id=i)) for i in (4, 5, 6)]]
+    device += [("label", dict(id=i, y=1, anomalies=True)) for i in (5, 4)]
     watching = dict(alarm=0.05, alarm_after=0) if task == "regress" else {}
     device += [("set", dict(watching, window=1, lookback=9, when="a>0,m=on", features="a,m"))]
     device += [("renew", {}), ("record", dict(x=dict(a=1, m="on"), time=5, device="7"))]
@@ -135,9 +137,19 @@ def plant_seeds(program):
         yield "import", f"plant-{count}", sow(program, options, calls)
 
 
+def held_seeds(program):
+    """Rows that wait, and rows that are held: in the sample, and safe from it."""
+    calls = [("predict", dict(x=[i], id=i)) for i in range(70)]
+    calls += [("label", dict(id=i, y="yes", weight=2)) for i in (3, 2)]
+    for name, options in {"safe": {}, "sampled": dict(default_label="no")}.items():
+        options |= dict(task="classify", kernel="linear")
+        yield "import", f"held-{name}", sow(program, options, calls)
+
+
 def model_seeds(program):
     """For each seed: its target, its name and its bytes."""
     yield from plant_seeds(program)
+    yield from held_seeds(program)
     for kind, options in KINDS.items():
         options, task = small(options), options["task"]
         create, empty = [("create", options)], sow(program, options, [])
