@@ -8,6 +8,7 @@
 
 enum {
     SQUEEZED_BYTES_PER_MS = 4 << 10, /* which takes a few hundredths of a core */
+    TORRENT_REST_MS = 100,
     RETRY_MS = 200,
     STOP_ROUND_BYTES = 16 << 20,
     BUSY_PAUSE_NS = 2000000, /* between commits, while the loop has other work */
@@ -105,8 +106,8 @@ static bool can_afford_squeezing(const struct committer *committer)
 {
     uint64_t rested_ms = (uv_hrtime() - committer->ended) / 1000000,
              interval_ms = (uint64_t)committer->policy->commit_interval_ms;
-    return changes_size(committer->syncing) / SQUEEZED_BYTES_PER_MS <
-           (rested_ms < interval_ms ? rested_ms : interval_ms);
+    return rested_ms > TORRENT_REST_MS && changes_size(committer->syncing) / SQUEEZED_BYTES_PER_MS <
+                                              (rested_ms < interval_ms ? rested_ms : interval_ms);
 }
 
 static void commit(struct committer *committer)
