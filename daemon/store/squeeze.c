@@ -27,11 +27,9 @@ void squeeze(struct record *record)
     if (record->kind == RECORD_JOURNAL)
         numbers_split(buffer_text(&record->data), &split);
     record->squeezed = !split.failed && compress(buffer_text(plain), record->data.size / 8 * 7, &frame);
-    if (record->squeezed) { /* the frame is copied, to give back the room that it did not need */
-        struct buffer snug = {0};
-        buffer_append(&snug, frame.bytes, frame.size);
+    if (record->squeezed) {
         buffer_free(&record->data);
-        buffer_move(&record->data, snug.failed ? &frame : &snug);
+        buffer_move(&record->data, &frame);
     }
     buffer_free(&split);
     buffer_free(&frame);

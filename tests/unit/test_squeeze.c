@@ -9,7 +9,8 @@
 
 static void assert_same(struct text actual, const struct buffer *expected)
 {
-    assert_true(text_equal(actual, buffer_text(expected)));
+    assert_int_equal(actual.size, expected->size);
+    assert_memory_equal(actual.bytes, expected->bytes, actual.size);
 }
 
 static void check_split_and_merge(const struct buffer *journal)
