@@ -82,6 +82,17 @@ def test_a_rare_class_that_no_line_finds_is_still_found(client):
     assert held_out(taught(client, x[:40_000], y[:40_000]), x, y, chances, 40_000)[0] > 0.05
 
 
+def test_a_copy_goes_on_as_its_original_does(client):
+    x, y, _ = events(6000, 0.01)
+    pupil = taught(client, x[:3000], y[:3000])
+    client.call("import", model="copy", data=pupil.call("export")["data"])
+    for model in pupil.name, "copy":
+        client.call("learn", model=model, rows=x[3000:].tolist(), labels=y[3000:].tolist())
+    assert client.fingerprint("copy", x[:9].tolist()) == client.fingerprint(
+        pupil.name, x[:9].tolist()
+    )
+
+
 @pytest.mark.parametrize("names", [("no", "yes"), ("ok", "fraud")])
 def test_the_figures_are_scikit_learns(client, names):
     x, y, _ = events(4000, 0.03)

@@ -67,13 +67,15 @@ static void learn_trust(struct backbone *backbone, double own, double kernels,
     *trust = clamp(*trust - slope * gap / (*curvature + 3), 0, 1);
 }
 
-/* A term that is new starts at the prior. */
-static void loosen(const struct panel *covariance, double evidence)
+/* A term that is new starts at the prior. Losing to the kernel is a sign that the truth has moved.
+ */
+static void loosen(const struct panel *covariance, double evidence, double trust)
 {
+    double doubt = 2e-3 * square(square(1 - trust));
     for (uint32_t i = 0; i < covariance->rows; i++) {
         float *variance = panel_cell(covariance, i, i);
-        *variance =
-            (float)(*variance > 0 ? *variance + evidence * (i ? WANDER : BIAS_WANDER) : PRIOR);
+        double gain = evidence * (i > 0 ? WANDER + doubt : BIAS_WANDER);
+        *variance = (float)(*variance > 0 ? *variance + gain : PRIOR);
     }
 }
 
@@ -83,7 +85,7 @@ static void take_step(struct backbone *backbone, uint32_t terms, double score, d
 {
     struct panel covariance = covariance_of(backbone, terms);
     float *inputs = work->per_dimension[0], *direction = work->per_dimension[1];
-    loosen(&covariance, fabs(slope) * weight / 2);
+    loosen(&covariance, fabs(slope) * weight / 2, backbone->state.trust);
     work->simd->combine(&covariance, inputs, direction);
     double reach = work->simd->dot_float(&(struct row){.count = terms}, direction, inputs);
     if (!(reach >= 0)) { /* rounding has spoilt the covariance */

@@ -34,11 +34,14 @@ void score_regression(struct score *score, double predicted, double label);
 /* `probability` is what the model gave `class`, and it was `right` if that was the highest. */
 void score_classification(struct score *score, bool right, double probability, uint32_t class);
 
-/* The share of the rarer of two classes. It errs upwards, so that a few rows make no class rare. */
+/* The share of the rarer of two classes. A stream may open with a long run of one, so at first no
+ * class counts as rare. */
 static inline double score_rarity(const struct score *score)
 {
+    if (score->state.count < 450)
+        return 0.5;
     double commonest = grid_doubles(&score->class_counts, 0)[(uint32_t)score->state.usual];
-    return (score->state.count - commonest + 25) / (score->state.count + 50);
+    return (score->state.count - commonest + 2) / score->state.count;
 }
 
 /* Empties the tallies. The baselines keep what they know. */
