@@ -14,7 +14,8 @@ static int64_t checksum(const char *model, int64_t serial, const struct record *
                                          record->squeezed ? ~seed : seed);
 }
 
-/* SQLite would copy a bound blob whole, on its way to the pages. */
+/* SQLite would copy a bound blob whole, on its way to the pages. This writes zeros to the log
+ * first, so it is not for a squeezed record, which has just freed more memory than a copy takes. */
 static bool pour(sqlite3 *sqlite, struct text data, struct error *error)
 {
     sqlite3_blob *blob;
@@ -33,7 +34,7 @@ bool records_add(struct database *database, const char *model, const struct reco
         sqlite3_bind_int64(statement, 2, serial);
         sqlite3_bind_int(statement, 3, (int)record->kind);
         sqlite3_bind_int64(statement, 4, checksum(model, serial, record));
-        bool large = record->data.size >= LARGE_BYTES;
+        bool large = record->data.size >= LARGE_BYTES && !record->squeezed;
         int bound = large ? sqlite3_bind_zeroblob64(statement, 5, record->data.size)
                           : sqlite3_bind_blob64(statement, 5, record->data.bytes, record->data.size,
                                                 SQLITE_STATIC);
