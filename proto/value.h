@@ -27,7 +27,7 @@ static inline bool value_number(const msgpack_object *value, double *number)
 
 static inline bool value_is_missing(const msgpack_object *value)
 {
-    double number;
+    double number = 0;
     return value->type == MSGPACK_OBJECT_NIL || (value_number(value, &number) && isnan(number));
 }
 
