@@ -133,7 +133,8 @@ void numbers_split(struct text journal, struct buffer *out)
     struct buffer rest = {0}, numbers = {0};
     size_t track;
     uint64_t bits;
-    for (uint8_t mark; (mark = copy_to_mark(&journal, &rest, &track)) && take(&journal, &bits, WIDTH);) {
+    for (uint8_t mark;
+         (mark = copy_to_mark(&journal, &rest, &track)) && take(&journal, &bits, WIDTH);) {
         if (mark == MARK_DOUBLE)
             put_double(&tracks[track], be64toh(bits), &numbers);
         else
@@ -157,7 +158,8 @@ bool numbers_merge(struct text split, struct buffer *journal)
     struct text rest = {split.bytes, size}, numbers = {split.bytes + size, split.size - size};
     size_t track;
     for (uint8_t mark; numbers.size > 0 && (mark = copy_to_mark(&rest, journal, &track));) {
-        if (!(mark == MARK_DOUBLE ? take_double(&tracks[track], &numbers, &bits) : take_varint(&numbers, &bits)))
+        if (!(mark == MARK_DOUBLE ? take_double(&tracks[track], &numbers, &bits)
+                                  : take_varint(&numbers, &bits)))
             return false;
         bits = htobe64(mark == MARK_DOUBLE ? bits : step_by(&tracks[track], bits));
         buffer_append(journal, &bits, WIDTH);

@@ -26,7 +26,8 @@ void squeeze(struct record *record)
     const struct buffer *plain = record->kind == RECORD_JOURNAL ? &split : &record->data;
     if (record->kind == RECORD_JOURNAL)
         numbers_split(buffer_text(&record->data), &split);
-    record->squeezed = !split.failed && compress(buffer_text(plain), record->data.size / 8 * 7, &frame);
+    record->squeezed =
+        !split.failed && compress(buffer_text(plain), record->data.size / 8 * 7, &frame);
     if (record->squeezed) {
         buffer_free(&record->data);
         buffer_move(&record->data, &frame);
@@ -72,8 +73,8 @@ static bool expand_journal(const struct buffer *frame, struct buffer *journal, s
 bool squeeze_open(const struct record *record, struct buffer *room, struct text *content,
                   struct error *error)
 {
-    bool good = !record->squeezed ||
-                (record->kind == RECORD_JOURNAL ? expand_journal : decompress)(&record->data, room, error);
+    bool good = !record->squeezed || (record->kind == RECORD_JOURNAL ? expand_journal : decompress)(
+                                         &record->data, room, error);
     *content = buffer_text(record->squeezed ? room : &record->data);
     return good;
 }

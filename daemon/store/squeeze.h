@@ -1,4 +1,5 @@
-/* A squeezed record is one zstd frame: of a checkpoint, or of a journal with its numbers split off. */
+/* A squeezed record is one zstd frame: of a checkpoint, or of a journal with its numbers split off.
+ */
 #pragma once
 
 #include "daemon/store/records.h"
