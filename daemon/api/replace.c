@@ -27,6 +27,8 @@ static const char *succeed(struct call *call, struct model *heir, bool keep_pend
         late_promote(old, heir);
     else if (keep_pending && !options_difference(&heir->options, &old->options))
         late_hand_over(old, heir);
+    else
+        late_forsake_stale_rows(heir, call->time);
     if (old->station) {
         station_free(heir->station);
         heir->station = old->station;
@@ -65,6 +67,8 @@ static bool install(struct call *call, bool keep_pending, const char **undo)
 bool replace_model(struct call *call, bool keep_pending)
 {
     const char *undo = NULL;
+    if (!call->entry || !call->entry->model)
+        late_forsake_stale_rows(call->fetched.model, call->time);
     if (call->entry ? !install(call, keep_pending, &undo) : !clearance_add(call))
         return false;
     alarm_announce(call->service, call->entry->name, station_alarm(call->entry->model));

@@ -4,6 +4,7 @@
 #include "daemon/api/replay.h"
 #include "daemon/api/settler.h"
 #include "daemon/learn/records/station.h"
+#include "daemon/learn/turns.h"
 #include "daemon/log.h"
 #include "daemon/models/memo.h"
 #include "daemon/store/folder.h"
@@ -92,6 +93,8 @@ bool service_rewire(struct service *service, struct entry *entry, const struct w
     station_rewire(entry->model, copy);
     wiring_free(entry->model->wiring);
     entry->model->wiring = copy;
+    if (!turns_are_strict(entry->model))
+        pending_secure(entry->model->pending);
     entry->needs_no_hint = false;
     settler_heed(service, entry->model);
     log_line(LOG_INFO, "model %s: its %s is changed", QUOTE(text_of(entry->name)), option);

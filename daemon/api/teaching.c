@@ -92,7 +92,8 @@ static bool learn_rows(struct call *call, struct pending_row *pending, struct tr
     uint32_t start = batch->next, end = batch_slice_end(batch), shadowed = 0;
     double losses[CHALLENGED_SLICE_ROWS];
     struct gathering gathering = events_gather(call, end - start);
-    bool paused = station_is_paused(model->station);
+    /* A row whose label was refused would be learnt with the default, so that label is held. */
+    bool paused = station_is_paused(model->station) && !(pending && turns_are_strict(model));
     bool followed = gathering.events & EVENTS_OF_SAMPLES;
     bool detailed =
         followed || batch->whole_answers || arguments_flag(&call->arguments, ARGUMENT_ANOMALIES);

@@ -48,15 +48,17 @@ static bool add(struct planner *planner, struct text start, struct text end, str
 static bool matches(const char *pattern, struct text stream, struct text *device)
 {
     const char *at = stream.bytes, *end = at + stream.size;
-    *device = (struct text){0};
+    bool starred = false;
+    *device = text_of("");
     for (; *pattern; pattern++) {
         const char *start = at;
         while (*pattern == '*' && at < end && *at != '/' && *at != '\0')
             at++;
-        if (*pattern == '*' && !device->bytes)
-            *device = (struct text){start, (size_t)(at - start)};
-        else if (*pattern != '*' && (at == end || *at++ != *pattern))
+        if (*pattern != '*' && (at == end || *at++ != *pattern))
             return false;
+        if (*pattern == '*' && !starred)
+            *device = (struct text){start, (size_t)(at - start)};
+        starred |= *pattern == '*';
     }
     return at == end;
 }

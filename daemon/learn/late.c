@@ -201,9 +201,21 @@ void late_hand_over(struct model *from, struct model *to)
     for (struct pending_row *row = from->pending->rows; row; row = row->next)
         if (row->notes[NOTE_RECEIPT])
             receipt_keep_classes(from, row->notes[NOTE_RECEIPT], shared);
+    uint64_t discarded = pending_held_in_sample(to->pending);
+    to->state.seen += pending_held_in_sample(from->pending) -
+                      (discarded < to->state.seen ? discarded : to->state.seen);
     pending_take_safe_rows(from->pending, to->pending);
     to->pending = from->pending;
     from->pending = NULL;
+}
+
+void late_forsake_stale_rows(struct model *model, int64_t time)
+{
+    const struct pending_row *first = pending_first(model->pending);
+    if (!first || !turns_are_strict(model) || time < turns_expiry(model, first))
+        return;
+    for (struct pending_row *row; (row = pending_top(&model->pending->sampled));)
+        pending_remove(model->pending, row, FATE_EXPIRED);
 }
 
 void late_promote(struct model *from, struct model *to)

@@ -34,3 +34,7 @@ void late_promote(struct model *from, struct model *to);
 
 /* Whether every pending row of a loaded model is one that it could have made. */
 bool late_rows_are_sound(const struct model *model);
+
+/* For a model that has come from storage with its own rows. If they have begun to expire, their
+ * labels have gone to another model, and the default would teach that none ever comes. */
+void late_forsake_stale_rows(struct model *model, int64_t time);

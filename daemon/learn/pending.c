@@ -153,6 +153,17 @@ bool pending_hold(struct pending *pending, struct pending_row *row, struct text 
     return true;
 }
 
+void pending_secure(struct pending *pending)
+{
+    for (struct pending_row *row = pending_first(pending); row; row = row->next) {
+        if (!pending_is_held(row) || row->hold.safe || !priorities_reserve(&pending->safe.order))
+            continue;
+        leave_group(pending, row);
+        row->hold.safe = true;
+        join_group(pending, row);
+    }
+}
+
 static bool enter_id(struct pending *pending, struct pending_row *row)
 {
     HASH_ADD_KEYPTR(hh, pending->waiting, row->bytes, row->id_size, row);

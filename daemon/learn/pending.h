@@ -87,6 +87,9 @@ bool pending_hold(struct pending *pending, struct pending_row *row, struct text 
 struct pending_row *pending_find(const struct pending *pending, struct text id);
 void pending_remove(struct pending *pending, struct pending_row *row, enum fate fate);
 
+/* Makes every held row safe, as far as memory allows. */
+void pending_secure(struct pending *pending);
+
 /* Makes the challenger's receipts the rows' own. */
 void pending_promote(struct pending *pending);
 void pending_dismiss(struct pending *pending);
@@ -130,4 +133,9 @@ double pending_fullness(const struct pending_group *group, uint32_t most);
 static inline uint32_t pending_held(const struct pending *pending)
 {
     return pending->sampled.order.count + pending->safe.order.count - HASH_COUNT(pending->waiting);
+}
+
+static inline uint32_t pending_held_in_sample(const struct pending *pending)
+{
+    return pending ? pending_held(pending) - pending->safe.order.count : 0;
 }

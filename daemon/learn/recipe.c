@@ -271,12 +271,14 @@ static bool check_conditions(struct text list, struct error *error)
 static bool check_default_label(const struct recipe *recipe, struct error *error)
 {
     msgpack_object label = wiring_label(recipe->wiring.default_label);
+    double number;
     bool good = label.type == MSGPACK_OBJECT_NIL ||
                 (recipe->options.task == TASK_CLASSIFY
                      ? classes_find(&(struct names){0}, &label, &(uint32_t){0}, error)
-                     : value_number(&label, &(double){0}));
-    return good || FAIL(error, ERROR_BAD_OPTION, "default_label is %s, which is no label to %s",
-                        DESCRIBE(&label), tasks[recipe->options.task]);
+                     : value_number(&label, &number) &&
+                           (number >= 0 || recipe->options.transform == TRANSFORM_NONE));
+    return good || FAIL(error, ERROR_BAD_OPTION,
+                        "default_label is %s, which this model cannot learn", DESCRIBE(&label));
 }
 
 static bool check_wired_together(const struct wiring *wiring, struct error *error)

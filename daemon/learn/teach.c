@@ -102,6 +102,15 @@ static double class_surprise(double probability)
     return 0 - log10(greater(probability, 1e-6));
 }
 
+/* A model may learn thousands of rows that were all served while it knew next to nothing. Those
+ * predictions are scored, but it must be tuned by fresh ones, or it would not be tuned at all. And
+ * a classifier that was tuned by last night's would correct a new rate of its classes twice. */
+static bool has_outgrown(const struct model *model, const struct prediction *then)
+{
+    return (model->state.steps >= then->steps + 64 && !model_resembles(model, then)) ||
+           (model->state.steps >= then->steps + 256 && model->options.task == TASK_CLASSIFY);
+}
+
 /* The workspace has the probabilities that were served. */
 static void calibrate(struct model *model, const struct served *served, uint32_t class,
                       const struct workspace *work)
@@ -121,7 +130,8 @@ static void judge_class(struct model *model, struct sample *sample, const struct
         ranking_add(model->score.ranking,
                     (struct ranked_row){then->sharpness * served->scores[0], work->probabilities[0],
                                         then->class, class});
-    calibrate(model, served, class, work);
+    if (!has_outgrown(model, then))
+        calibrate(model, served, class, work);
     if (sample->details)
         sample->surprise = class_surprise(probability);
     watch_for_drift(model, 1 - probability, 0.05);
@@ -212,13 +222,6 @@ static void remember(struct model *model, double label)
     double *history = grid_doubles(&model->history, 0);
     memmove(history + 1, history, (model->options.history - 1) * sizeof *history);
     history[0] = label;
-}
-
-/* A model may learn thousands of rows that were all served while it knew next to nothing. Those
- * predictions are scored, but it must be tuned by fresh ones, or it would not be tuned at all. */
-static bool has_outgrown(const struct model *model, const struct prediction *then)
-{
-    return model->state.steps >= then->steps + 64 && !model_resembles(model, then);
 }
 
 /* Follows model_predict, which gave `fresh`. */

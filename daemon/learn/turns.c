@@ -12,7 +12,8 @@ bool turns_must_wait(const struct model *model, const struct pending_row *row)
 {
     const struct pending *pending = model->pending;
     bool prompt = pending->state.predictions - row->predicted.serial < PROMPT_LATENESS;
-    return row != pending->rows && (turns_are_strict(model) || !prompt);
+    return (row != pending->rows || station_is_paused(model->station)) &&
+           (turns_are_strict(model) || !prompt);
 }
 
 /* When labels will have ceased for so long that the job which sent this one must be over. */

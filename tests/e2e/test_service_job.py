@@ -231,3 +231,46 @@ def test_held_labels_go_along_with_an_export_and_a_promotion(client):
         assert counts(each) == {"waiting": 1, "held": 19}
         assert each.call("label", id=0, y=5)["seen"] == 20
         assert each.call("predict", x=[1])["y"] == pytest.approx(5)
+
+
+@pytest.mark.parametrize("base", [-3, -5.3])
+def test_a_trained_model_follows_a_new_rate_overnight(client, base):
+    pupil = Pupil(client, task="classify")
+    past, night = customers(30_000), customers(NIGHT, seed=1, base=base)
+    pupil.call("learn", rows=past[0], labels=past[1])
+    run(pupil, predictions(night[0]) + labels(night[1], by_class(night[1], True)))
+    assert mean_probability(pupil) == pytest.approx(np.mean(night[1]), rel=0.25)
+
+
+def test_a_stale_import_does_not_default_its_rows(client):
+    pupil, copy = Pupil(client, default_label=0, label_timeout=0.3), Pupil(client)
+    run(pupil, predictions([[1]] * 20))
+    data = pupil.call("export")["data"]
+    await_end_of(pupil, "waiting")
+    copy.call("import", data=data)
+    client.call("import", model="new", data=data)
+    assert counts(copy) == {"expired": 20} and client.call("status", model="new")["seen"] == 0
+
+
+def test_labels_are_held_in_a_pause_so_that_the_default_cannot_replace_them(client):
+    pupil = Pupil(client, default_label=0)
+    run(pupil, predictions([[1]] * 5) + [("pause", {})] + labels([5] * 5, range(5)))
+    assert counts(pupil) == {"held": 5}
+    pupil.call("resume")
+    await_end_of(pupil, "held")
+    assert pupil.call("predict", x=[1])["y"] == pytest.approx(5)
+
+
+def test_held_labels_outlast_a_restore_and_the_end_of_the_default(client):
+    pupil = Pupil(client, default_label=0)
+    pupil.call("snapshot", snapshot="empty")
+    run(pupil, predictions([[1]] * 20) + labels([5] * 20, range(1, 20)))
+    assert pupil.call("restore", snapshot="empty")["seen"] == 19
+    pupil.call("set", default_label=None)
+    await_end_of(pupil, "held")
+    assert counts(pupil) == {"waiting": 1, "labelled": 19} and pupil.call("status")["seen"] == 19
+
+
+def test_a_default_that_cannot_be_learnt_is_refused(client):
+    for options in dict(default_label="no"), dict(default_label=-1, transform="log"):
+        assert client.refusal("create", model="m", task="regress", **options).code == "bad_option"
