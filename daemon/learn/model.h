@@ -153,10 +153,10 @@ enum { SIGN_SETTLED = 100 };
 
 static inline double model_nearest_possible(const struct model *model, double value)
 {
-    bool impossible = value < 0 && !model->state.domain.has_negative &&
-                      model->options.transform == TRANSFORM_NONE &&
-                      model->state.steps >= SIGN_SETTLED && options_self_tuning(&model->options);
-    return impossible ? 0 : value;
+    if (model->state.domain.has_negative || value >= 0) /* the sign alone is hard to foresee */
+        return value;
+    bool settled = model->state.steps >= SIGN_SETTLED && options_self_tuning(&model->options);
+    return settled && model->options.transform == TRANSFORM_NONE && value < 0 ? 0 : value;
 }
 
 /* From the label as it is learnt to a value that it can take, in the caller's units. */

@@ -125,7 +125,8 @@ bool model_predict(struct model *model, struct sample *sample, struct prediction
         interval_predict(&model->interval, model->options.coverage, &sample->row, prediction, work);
     else if (sample->details)
         prediction->low = prediction->high = prediction->spread = prediction->shape = 0;
-    if (model->options.task == TASK_REGRESS)
+    if (model->options.task == TASK_REGRESS &&
+        (sample->details || model->options.transform != TRANSFORM_NONE))
         express(model, sample->details, prediction);
     return true;
 }

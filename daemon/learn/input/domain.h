@@ -6,13 +6,16 @@
 #include <stdbool.h>
 
 struct domain {
-    double least; /* of the positive labels; zero until there is one */
+    double
+        least; /* of the positive labels; zero until there is one, and moot after a negative one */
     uint32_t has_zero, has_negative;
 };
 
 static inline void domain_observe(struct domain *domain, double label)
 {
-    if (label > 0 && (label < domain->least || domain->least == 0))
+    if (domain->has_negative || (label >= domain->least && domain->least > 0))
+        return;
+    if (label > 0)
         domain->least = label;
     domain->has_zero |= label == 0;
     domain->has_negative |= label < 0;

@@ -38,7 +38,7 @@ void calibration_learn(struct calibration *calibration, const struct prediction 
     if (calibration->sharpness != served->sharpness)
         slope += curvature * log(calibration->sharpness / served->sharpness);
     slope = clamp(slope, -30, 30);
-    double forget = lesser(rarity / RARE, 1) / 2000;
+    double forget = rarity < RARE ? rarity / (RARE * 2000) : 1 / 2000.0;
     calibration->curvature = (1 - forget) * calibration->curvature + clamp(curvature, 1e-9, 30);
     double move = clamp(-slope / (calibration->curvature + 10), -0.25, 0.25);
     calibration->sharpness = clamp(calibration->sharpness * near_exp(move), 0.01, 100);
