@@ -93,7 +93,7 @@ static void conclude(struct call *call, enum progress progress)
     }
     if (call->started && call->entry)
         settler_heed(call->service, call->entry->model);
-    if (fetched->newborn && (progress == CALL_FAILED || fetched->needless))
+    if (call->entry && fetched->newborn && (progress == CALL_FAILED || fetched->needless))
         undo_birth(call);
     fetched->needless = false;
     if (call->method->traits & METHOD_FETCHES || fetched->model || fetched->stand_in ||

@@ -172,12 +172,6 @@ static inline double model_steady_label(const struct model *model, const struct 
     return model_label_centre(model) + model_label_scale(model) * work->steady_score;
 }
 
-/* The same in the caller's units. */
-static inline double model_steady_value(const struct model *model, const struct workspace *work)
-{
-    return model_untransform(model, model_steady_label(model, work));
-}
-
 /* As in struct lesson. */
 static inline double model_rarity(const struct model *model)
 {

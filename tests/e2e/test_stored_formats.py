@@ -40,6 +40,28 @@ def live_a_little(daemon, model, options):
     return data, dict(options=options, named=named, snapshots=snapshots, label=labels[0])
 
 
+def reading(second, **fields):
+    return dict(model="plant", x=dict(fields, unit=7), time=second * 10**9)
+
+
+def run_a_plant(daemon):
+    """Leaves wiring, known records, readings and a raised alarm."""
+    wiring = dict(stream="pump", target="y", key="unit", window=1, lookback=1e5, when="a>0")
+    daemon.call(
+        "create", model="plant", task="regress", budget=8, alarm=0.05, alarm_after=0, **wiring
+    )
+    for start in 0, 300:
+        calls = [reading(100 * i, a=1 + i % 2, y=10 + start) for i in range(start, start + 300)]
+        with daemon.connect() as client:
+            client.pipeline([("record", call) for call in calls])
+
+
+def check_the_plant(client):
+    assert [alarm["model"] for alarm in client.call("alarms")["alarms"]] == ["plant"]
+    assert client.call("record", **reading(500, a=2, y=10))["duplicates"] == 1
+    assert client.call("record", **reading(500, y=11))["seen"] == 601
+
+
 def keep_present_format(folder):
     expected = {}
     with Daemon(folder, "--snapshot-interval", "1ms") as daemon:
@@ -47,6 +69,7 @@ def keep_present_format(folder):
             small = {**options, "budget": 8} if "budget" in options else options
             data, expected[model] = live_a_little(daemon, model, small)
             (folder / f"{model}.export").write_bytes(data)
+        run_a_plant(daemon)
         daemon.kill()
     daemon.log_path.unlink()
     (folder / "expected.json").write_text(json.dumps(expected))
@@ -69,7 +92,10 @@ def test_a_kept_folder_and_its_exports_open_whole(tmp_path, archive):
         kept.extractall(tmp_path)
     models = json.loads((tmp_path / "expected.json").read_text())
     with Daemon(tmp_path, "--snapshot-interval", "0") as daemon, daemon.connect() as client:
-        assert [model["name"] for model in client.call("list")["models"]] == sorted(models)
+        assert [each["name"] for each in client.call("list")["models"]] == sorted(
+            [*models, "plant"]
+        )
+        check_the_plant(client)
         for model, expected in models.items():
             status = client.call("status", model=model, source="s")
             assert (status["seen"], status["next_seq"]) == (62, 62)

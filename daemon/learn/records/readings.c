@@ -130,7 +130,7 @@ static bool check(const struct readings *readings, const struct wiring *wiring, 
 /* Makes sure that a list has that many bytes; the new ones are zero. */
 static bool extend(struct buffer *list, size_t size)
 {
-    if (size > list->size && buffer_reserve(list, size - list->size)) {
+    if (size > list->size && buffer_reserve(list, size - list->size) && list->bytes) {
         memset(list->bytes + list->size, 0, size - list->size);
         list->size = size;
     }
