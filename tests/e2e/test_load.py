@@ -70,13 +70,14 @@ class Load:
             client.call("explain", model=model, x=rows[0])
 
     def chore_label_late(self, client):
-        """Half of the labels never come."""
+        """Half of the labels never come, so in time only a sample of the rows is kept."""
         rows, labels = self.samples["regress"]
         ids = [f"{self.round} {i}" for i in range(40)]
         client.pipeline([("predict", dict(model="late", x=x, id=i)) for x, i in zip(rows, ids)])
-        client.pipeline(
-            [("label", dict(model="late", y=y, id=i)) for y, i in zip(labels, ids[20:])]
-        )
+        for y, i in zip(labels, ids[20:]):
+            client.send("label", model="late", y=y, id=i)
+        errors = [client.receive()[2] for _ in ids[20:]]
+        assert {error["code"] for error in errors if error} <= {"unknown_id"}
 
     def chore_bring_new_categories(self, client):
         """More than a model keeps, and so many that its journal is replaced again and again."""
@@ -141,7 +142,9 @@ def test_a_mixed_load_leaves_memory_descriptors_and_database_flat(tmp_path):
         minutes, cpu = (time.monotonic() - began) / 60, cpu_seconds(daemon)
         folder = sum(file.stat().st_size for file in daemon.state.iterdir()) / MIB
         assert daemon.call("status", model="categories")["overflow"] > 1000 * (rounds - 1)
-        assert daemon.call("status", model="late")["seen"] == 20 * rounds
+        late = daemon.call("status", model="late")
+    fates = [late["pending"][fate] for fate in ("waiting", "evicted")]
+    assert late["seen"] > 100 and late["seen"] + sum(fates) == 40 * rounds
 
     memory, disk = (
         [round(max(sizes[rounds * i // 3 : rounds * (i + 1) // 3]), 1) for i in range(3)]
