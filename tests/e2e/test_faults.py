@@ -248,6 +248,7 @@ class Scenario:
                 break
             if method == "predict" and "id" in params and caller.met:
                 if caller.call("status", model=params["model"])["pending"]["replaced"]:
+                    caller.call("create", model=params["model"])  # which waits for the disk
                     break
             if self.replies:
                 assert_same_reply(method, result, self.replies[len(replies)])

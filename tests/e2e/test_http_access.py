@@ -58,7 +58,7 @@ def test_rights_and_prefixes_hold(guarded):
         assert web.call("learn", model="pump/1", x=[1], y=1)["learned"] == 1
         assert web.post("status", model="fan/1").verdict() == FORBIDDEN
         metrics = web.metrics()
-    assert metrics.pop("models") == 1
+    assert (metrics.pop("models"), metrics.pop("alarms")) == (1, 0)
     assert metrics and all(name.endswith('{model="pump/1"}') for name in metrics)
 
 

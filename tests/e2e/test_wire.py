@@ -62,7 +62,7 @@ def test_replies_of_a_classification(client):
 
     status = client.call("status", model="m")
     assert status["classes"] == ["yes", "no"]
-    assert set(status["score"]) == {"error_rate", "log_loss"}
+    assert set(status["score"]) >= {"error_rate", "log_loss", "auc"}
     assert set(status["baselines"]) == {"majority", "last_value"}
     assert client.call("weights", model="m")["class"] == "yes"
 
