@@ -99,7 +99,10 @@ def test_the_units_verify_without_a_word(tmp_path):
 def test_each_line_of_the_sample_settings_works_when_its_comment_mark_goes(tmp_path):
     sample = re.sub(r"^#(?=[a-z[])", "", (ROOT / "systemd/learnd.conf").read_text(), flags=re.M)
     (tmp_path / "learnd.conf").write_text(sample)
-    Certificate(tmp_path, "server"), Certificate(tmp_path, "clients")
+    for name in "server", "clients", "authority", "client":
+        Certificate(tmp_path, name)
+    (tmp_path / "mqtt.password").write_text("word")
+    (tmp_path / "mqtt.password").chmod(0o600)
     run_daemon("--tokens", tmp_path / "learnd.tokens", "--new-token", "a", "--rights", "admin")
     ended = run_daemon("--config", tmp_path / "learnd.conf", "--check")
     assert ended.returncode == 0 and "[model pump/*]" in ended.stdout, ended.stderr
