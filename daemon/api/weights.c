@@ -23,7 +23,7 @@ static void pack_weight(const struct model *model, uint32_t slot, struct buffer 
         if (model->options.task == TASK_CLASSIFY)
             classes_pack(&model->classes, output, out);
         else
-            pack_number(out, model->options.quantiles.levels[output]);
+            pack_number(out, quantile_level(&model->options.quantiles, output));
         pack_number(out, value_of(model, output, slot));
     }
 }

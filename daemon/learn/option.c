@@ -91,9 +91,11 @@ static bool parse_quantiles(const struct option *option, const msgpack_object *i
     if (!list_items(option, &items, &quantiles->count, LIMIT_QUANTILES, error))
         return false;
     for (uint32_t i = 0; i < quantiles->count; i++) {
-        if (!parse_number(option, &items[i], &quantiles->levels[i], error))
+        double level;
+        if (!parse_number(option, &items[i], &level, error))
             return false;
-        if (i > 0 && quantiles->levels[i] <= quantiles->levels[i - 1])
+        quantiles->billionths[i] = (uint32_t)lround(1e9 * level);
+        if (i > 0 && quantiles->billionths[i] <= quantiles->billionths[i - 1])
             return FAIL(error, ERROR_BAD_OPTION, "quantiles must be in rising order");
     }
     return true;
@@ -212,7 +214,7 @@ static void pack_quantiles(const struct quantiles *quantiles, struct buffer *out
 {
     pack_array(out, quantiles->count);
     for (size_t i = 0; i < quantiles->count; i++)
-        pack_number(out, quantiles->levels[i]);
+        pack_number(out, quantile_level(quantiles, i));
 }
 
 static void pack_names(struct text list, struct buffer *out)

@@ -39,9 +39,15 @@ struct kernel_sum {
 };
 
 struct quantiles {
-    uint32_t count, unused;
-    double levels[LIMIT_QUANTILES]; /* rising */
+    uint32_t count;
+    uint32_t
+        billionths[LIMIT_QUANTILES]; /* rising; doubles would weigh on a fleet of small models */
 };
+
+static inline double quantile_level(const struct quantiles *quantiles, size_t i)
+{
+    return quantiles->billionths[i] / 1e9;
+}
 
 /* A number that is NaN was not given, and the model finds its own. */
 struct options {

@@ -51,7 +51,8 @@ static double sort_quantiles(const struct model *model, struct workspace *work)
         for (place = i; place > 0 && work->estimates[place - 1] > estimate; place--)
             work->estimates[place] = work->estimates[place - 1];
         work->estimates[place] = estimate;
-        if (fabs(quantiles->levels[i] - 0.5) < fabs(quantiles->levels[middle] - 0.5) - 1e-12)
+        if (fabs(quantile_level(quantiles, i) - 0.5) <
+            fabs(quantile_level(quantiles, middle) - 0.5) - 1e-12)
             middle = i;
     }
     return work->estimates[middle];

@@ -145,7 +145,7 @@ static const struct options defaults = {
     .offset = 1,
     .delta = NAN,
     .epsilon = NAN,
-    .quantiles = {.count = 1, .levels = {0.5}},
+    .quantiles = {.count = 1, .billionths = {500000000}},
     .coverage = 0.9,
     .label_timeout = 30 * 24 * 60 * 60,
     .max_pending = 100000,

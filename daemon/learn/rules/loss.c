@@ -23,7 +23,7 @@ static double quantile_slopes(const struct options *options, const struct lesson
 {
     for (uint32_t i = 0; i < options->quantiles.count; i++)
         slopes[i] = unit_slope(options, lesson) *
-                    ((scores[i] > lesson->target) - options->quantiles.levels[i]);
+                    ((scores[i] > lesson->target) - quantile_level(&options->quantiles, i));
     return 1;
 }
 
